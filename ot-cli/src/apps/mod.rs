@@ -1,0 +1,4 @@
+//! The apps commands.
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {}

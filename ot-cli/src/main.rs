@@ -1,0 +1,7 @@
+//! The `ot` command.
+
+mod apps;
+mod oracle;
+mod transport;
+
+fn main() {}

@@ -1,0 +1,4 @@
+//! The oracle commands.
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {}

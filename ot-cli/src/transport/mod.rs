@@ -1,0 +1,4 @@
+//! The transport commands.
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {}

@@ -1,0 +1,2 @@
+//! Certified optimal transport without std, heap or panics.
+#![no_std]

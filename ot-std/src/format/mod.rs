@@ -1,0 +1,1 @@
+//! The JSON files for problems and solutions.

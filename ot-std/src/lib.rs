@@ -1,0 +1,3 @@
+//! Certified optimal transport.
+
+pub mod format;

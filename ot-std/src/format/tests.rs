@@ -1,0 +1,86 @@
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+
+fn message(text: &str) -> String {
+    ProblemFile::from_json(text).unwrap_err().to_string()
+}
+
+#[test]
+fn floats_keep_their_bits() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut values = vec![0.0, -0.0, 5e-324, f64::MAX, f64::INFINITY, -f64::INFINITY];
+    values.extend((50..70).flat_map(|power| [2f64.powi(power), 1.0 - 2f64.powi(power)]));
+    values.extend((0..20_000).map(|_| f64::from_bits(rng.next_u64())));
+    values.retain(|value| !value.is_nan());
+    let file = ProblemFile {
+        cost: Some(vec![values.clone()]),
+        ..ProblemFile::default()
+    };
+    let read = ProblemFile::from_json(&file.to_json()).unwrap();
+    let bits = |row: &[f64]| row.iter().map(|v| v.to_bits()).collect::<Vec<_>>();
+    assert_eq!(bits(&read.cost.unwrap()[0]), bits(&values));
+}
+
+#[test]
+fn bare_words_are_numbers_outside_strings_only() {
+    let text = r#"{"note": "a \" NaN, Infinity\\", "a": [NaN, Infinity,-Infinity, "Inf", -1]}"#;
+    let file = ProblemFile::from_json(text).unwrap();
+    assert_eq!(
+        file.to_json(),
+        r#"{"a":["nan","inf","-inf","inf",-1],"note":"a \" NaN, Infinity\\"}"#
+    );
+}
+
+#[test]
+fn invalid_problems_are_held_as_written() {
+    let text = r#"{"n":7,"a":[-1],"b":[],"cost":[[1,2],[]],"metric":"none","partial":true}"#;
+    assert_eq!(ProblemFile::from_json(text).unwrap().to_json(), text);
+}
+
+#[test]
+fn annotations_are_not_unknown_keys() {
+    let file = ProblemFile::from_json(r#"{"name": 1, "expect": {}, "epsilom": 2}"#).unwrap();
+    assert_eq!(file.unknown_keys().collect::<Vec<_>>(), ["epsilom"]);
+}
+
+#[test]
+fn counts_may_be_written_as_floats() {
+    let text = r#"{"status": "optimal", "iterations": 1e3, "entries": [[0.0, 2.0, 0.5]]}"#;
+    let file = SolutionFile::from_json(text).unwrap();
+    assert_eq!(file.iterations, Some(1000));
+    assert_eq!(file.entries, Some(vec![(0, 2, 0.5)]));
+    assert!(SolutionFile::from_json(r#"{"entries": [[0.5, 0, 1]]}"#).is_err());
+    assert!(SolutionFile::from_json(r#"{"entries": [[-1, 0, 1]]}"#).is_err());
+}
+
+#[test]
+fn errors_name_the_cause() {
+    assert!(message(r#"{"version": 2}"#).contains("version 2"));
+    assert!(message("{\n\"a\": [1, null]}").contains("line 2"));
+    assert!(message(r#"{"a": ["1e999"]}"#).contains("expected a number"));
+    assert!(message(r#"{"a": [1e999]}"#).contains("out of range"));
+    assert!(message(r#"{"a": [1], "a": [2]}"#).contains("duplicate field `a`"));
+    assert!(message("[1]").contains("expected a problem"));
+    assert!(message(&format!(r#"{{"note": {}"#, "[".repeat(100_000))).contains("recursion limit"));
+}
+
+#[test]
+fn names_are_the_words_in_the_files() {
+    use {Method::*, Status::*};
+    for method in [NorthWest, Exact, Sinkhorn, Divergence, Quadratic, Minibatch] {
+        assert_eq!(serde_json::to_value(method).unwrap(), method.name());
+    }
+    for status in [
+        Optimal,
+        Converged,
+        Feasible,
+        NotConverged,
+        Rejected,
+        Error,
+        Unsupported,
+    ] {
+        assert_eq!(serde_json::to_value(status).unwrap(), status.name());
+    }
+}

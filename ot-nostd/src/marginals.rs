@@ -1,0 +1,266 @@
+//! The two measures of a problem: validated weights, and what becomes of unequal totals.
+//!
+//! Invariant: there are real masses, one inside each interval that this module gives, which are the
+//! masses of the problem as defined and whose two totals are exactly equal. A mass is held as
+//! weight × factor / denominator, and the numerators are exact wherever the type allows.
+
+use crate::error::{Error, Side};
+use crate::interval::{Interval, Sum};
+use crate::number::Number;
+
+/// The weights of one side: a slice, an array, or `Uniform`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Weights<'a, T> {
+    /// Exactly 1/n each.
+    Uniform,
+    /// One for each point: finite and not negative.
+    Given(&'a [T]),
+}
+
+impl<'a, T> From<&'a [T]> for Weights<'a, T> {
+    fn from(weights: &'a [T]) -> Self {
+        Self::Given(weights)
+    }
+}
+
+impl<'a, T, const N: usize> From<&'a [T; N]> for Weights<'a, T> {
+    fn from(weights: &'a [T; N]) -> Self {
+        Self::Given(weights)
+    }
+}
+
+/// What to do about the totals of the two sides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Totals {
+    /// They must agree: exactly for whole numbers, and otherwise within 1e-6, in which case `b` is
+    /// scaled to the total of `a`.
+    #[default]
+    Equal,
+    /// Scale both sides to 1, to compare shapes.
+    Normalize,
+    /// Move the smaller total. The rest stays where it is, at no cost.
+    Partial,
+}
+
+/// What validation learns about one side.
+struct Tally<T: Number> {
+    sum: Sum<T::Value>,
+    /// The sum, as an interval in the weights' own type.
+    total: Interval<T>,
+    /// n for uniform weights, which are stored as ones; otherwise 1.
+    divisor: T,
+    /// Whether all the weights, and their total, are whole numbers.
+    counts: bool,
+}
+
+impl<T: Number> Tally<T> {
+    fn of(side: Side, weights: Weights<'_, T>, count: usize) -> Result<Self, Error<T>> {
+        let overflow = Error::TotalOverflow(side);
+        let (mut sum, mut divisor, mut counts) = (Sum::ZERO, T::ONE, true);
+        match weights {
+            Weights::Given([]) => return Err(Error::Empty(side)),
+            Weights::Uniform if count == 0 => return Err(Error::Empty(side)),
+            Weights::Uniform => {
+                divisor = T::from_count(count).ok_or(overflow)?;
+                sum.add(divisor.widen());
+            }
+            Weights::Given(weights) if weights.len() != count => {
+                return Err(Error::WeightCount { side, expected: count, found: weights.len() });
+            }
+            Weights::Given(weights) => {
+                for (index, &weight) in weights.iter().enumerate() {
+                    if !T::EXACT && !weight.is_bounded() {
+                        return Err(Error::NonFiniteWeight(side, index));
+                    } else if weight < T::ZERO {
+                        return Err(Error::NegativeWeight(side, index));
+                    }
+                    counts &= weight.is_count();
+                    sum.add(weight.widen());
+                }
+            }
+        }
+        let total = narrow::<T>(sum.interval()).ok_or(overflow)?;
+        if total.upper == T::ZERO {
+            return Err(Error::ZeroMass(side));
+        }
+        Ok(Self { sum, total, divisor, counts: counts && total.upper.is_count() })
+    }
+
+    /// The total of the weights as the user means them.
+    fn stated(&self) -> T {
+        if self.divisor == T::ONE { T::narrow(self.sum.estimate()).unwrap_or(self.total.upper) } else { T::ONE }
+    }
+}
+
+fn narrow<T: Number>(wide: Interval<T::Value>) -> Option<Interval<T>> {
+    let upper = T::narrow(wide.upper)?;
+    Some(Interval { lower: if T::EXACT { upper } else { T::narrow(wide.lower)? }, upper })
+}
+
+/// The interval in the type of totals.
+#[inline]
+pub(crate) fn widen<T: Number>(narrow: Interval<T>) -> Interval<T::Value> {
+    Interval { lower: narrow.lower.widen(), upper: narrow.upper.widen() }
+}
+
+fn product<T: Number>(left: Interval<T>, right: Interval<T>) -> Result<Interval<T>, Error<T>> {
+    narrow(widen(left).times(widen(right))).ok_or(Error::Overflow)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Measure<'a, T> {
+    weights: Weights<'a, T>,
+    count: usize,
+    factor: Interval<T>,
+    /// The numerator of a dummy point after the last, which takes up what a partial plan leaves.
+    dummy: Interval<T>,
+}
+
+/// Two validated measures of equal mass.
+#[derive(Clone, Copy, Debug)]
+pub struct Marginals<'a, T> {
+    source: Measure<'a, T>,
+    target: Measure<'a, T>,
+    total: Interval<T>,
+    denominator: Interval<T>,
+}
+
+impl<'a, T: Number> Marginals<'a, T> {
+    /// Validates the weights of a problem of this shape.
+    pub fn new(a: Weights<'a, T>, b: Weights<'a, T>, shape: (usize, usize), totals: Totals) -> Result<Self, Error<T>> {
+        let (left, right) = (Tally::of(Side::Source, a, shape.0)?, Tally::of(Side::Target, b, shape.1)?);
+        let measure = |weights, count| Measure { weights, count, factor: Interval::ONE, dummy: Interval::ZERO };
+        let mut marginals = Self {
+            source: measure(a, shape.0),
+            target: measure(b, shape.1),
+            total: left.total,
+            denominator: Interval::ONE,
+        };
+        let both_uniform = matches!((a, b), (Weights::Uniform, Weights::Uniform));
+        match totals {
+            Totals::Partial if !both_uniform => marginals.add_dummy(&left, &right)?,
+            Totals::Normalize => marginals.balance(&left, &right, left.total)?,
+            _ => {
+                let (a, b) = (left.stated(), right.stated());
+                let tolerance = if left.counts && right.counts { T::ZERO } else { T::TOTAL_TOLERANCE };
+                if a.add_up(b.negated()).magnitude() > tolerance.mul_up(a.larger(b)) {
+                    return Err(Error::MassMismatch { a, b });
+                }
+                marginals.balance(&left, &right, Interval::point(left.divisor))?;
+            }
+        }
+        Ok(marginals)
+    }
+
+    /// Gives the sources the masses a / `divisor`, and scales the targets to the same total.
+    fn balance(&mut self, left: &Tally<T>, right: &Tally<T>, divisor: Interval<T>) -> Result<(), Error<T>> {
+        self.denominator = divisor;
+        if left.sum.minus(&right.sum) == Interval::ZERO {
+            return Ok(());
+        }
+        let (a, b) = left.total.upper.lowest_terms(right.total.upper);
+        if T::EXACT || left.counts && right.counts && a.mul_up(b).is_count() {
+            (self.source.factor, self.target.factor) = (Interval::point(b), Interval::point(a));
+            self.denominator = product(divisor, self.source.factor)?;
+            self.total = product(left.total, self.source.factor)?;
+        } else {
+            self.denominator = Interval::ONE;
+            self.total = left.total.over(divisor);
+            self.source.factor = Interval::ONE.over(divisor);
+            self.target.factor = self.total.over(right.total);
+            // A total in the subnormal range has no finite reciprocal.
+            product(self.source.factor, left.total)?;
+            product(self.target.factor, right.total)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the lighter side a dummy point. If rounding hides which side that is, both get one,
+    /// and one of the two has a real mass of zero.
+    fn add_dummy(&mut self, left: &Tally<T>, right: &Tally<T>) -> Result<(), Error<T>> {
+        (self.source.factor, self.target.factor) = (Interval::point(right.divisor), Interval::point(left.divisor));
+        self.denominator = product(self.source.factor, self.target.factor)?;
+        let (supply, demand) = (product(left.total, self.source.factor)?, product(right.total, self.target.factor)?);
+        let surplus = if !T::EXACT && self.denominator == Interval::ONE {
+            narrow(left.sum.minus(&right.sum)).ok_or(Error::Overflow)?
+        } else {
+            supply.minus(demand)
+        };
+        (self.source.dummy, self.target.dummy) = (surplus.negated().positive_part(), surplus.positive_part());
+        self.total = Interval { lower: supply.lower.larger(demand.lower), upper: supply.upper.larger(demand.upper) };
+        Ok(())
+    }
+
+    #[inline]
+    fn measure(&self, side: Side) -> &Measure<'a, T> {
+        match side {
+            Side::Source => &self.source,
+            Side::Target => &self.target,
+        }
+    }
+
+    /// The rows and columns that the user gave.
+    #[inline]
+    pub fn shape(&self) -> (usize, usize) {
+        (self.source.count, self.target.count)
+    }
+
+    /// The shape with the dummy row or column of a partial problem.
+    #[inline]
+    pub fn padded_shape(&self) -> (usize, usize) {
+        let padded = |side: &Measure<'_, T>| side.count.saturating_add(usize::from(side.dummy.upper > T::ZERO));
+        (padded(&self.source), padded(&self.target))
+    }
+
+    /// The mass of a point of the padded shape, times the denominator.
+    pub fn numerator(&self, side: Side, index: usize) -> Interval<T> {
+        let measure = self.measure(side);
+        match measure.weights {
+            Weights::Uniform if index < measure.count => measure.factor,
+            Weights::Given(weights) if let Some(&weight) = weights.get(index) => {
+                Interval::point(weight).times(measure.factor).positive_part()
+            }
+            _ => measure.dummy,
+        }
+    }
+
+    /// The sum of the numerators of either side.
+    #[inline]
+    pub fn total_numerator(&self) -> Interval<T> {
+        self.total
+    }
+
+    /// A numerator in the units of the answer: floats divide it, integers keep it.
+    #[inline]
+    pub fn divide(&self, numerator: Interval<T>) -> Interval<T> {
+        numerator.over(self.denominator)
+    }
+
+    /// A numerator of a plan in the units of the answer, rounded to nearest.
+    #[inline]
+    pub(crate) fn divide_nearest(&self, numerator: T) -> T {
+        numerator.ratio(self.denominator.middle()).unwrap_or(numerator)
+    }
+
+    /// The mass of a point of the padded shape, in the units of the answer.
+    #[inline]
+    pub fn mass(&self, side: Side, index: usize) -> Interval<T> {
+        self.divide(self.numerator(side, index)).positive_part()
+    }
+
+    /// The mass of either padded side, in the units of the answer.
+    #[inline]
+    pub fn total(&self) -> Interval<T> {
+        self.divide(self.total)
+    }
+
+    /// What is left for the user to divide an answer by: 1 for floats.
+    #[inline]
+    pub fn denominator(&self) -> T {
+        if T::EXACT { self.denominator.upper } else { T::ONE }
+    }
+}

@@ -1,0 +1,171 @@
+//! The plan of a tree, the upper bound that it proves, and the proof of infeasibility.
+//!
+//! **The bound.** The real masses fix the real flows x of a tree: that of a node is the signed sum
+//! of the masses in its subtree. One pass rounded down and one rounded up enclose each. If none is
+//! negative, x is a coupling and Σ x C bounds the optimum, whatever the other cells cost.
+//!
+//! Otherwise let ν bound the negative flow. max(x, 0) holds ν too much on each side. Scaling down
+//! its rows and then its columns removes at most 2ν, and filling what is then missing adds at most
+//! ν. That costs at most ν (max C⁺ + 2 max C⁻), which is infinite if any cell is forbidden.
+
+use super::basis::locate;
+use super::state::Phase;
+use super::sweep::{Run, read};
+use crate::answer::{Report, Status};
+use crate::cost::Cost;
+use crate::directed::Directed;
+use crate::error::{Error, Side};
+use crate::interval::{Interval, Sum};
+use crate::marginals::widen;
+use crate::number::Number;
+
+/// Sums over the cells of the tree.
+struct Totals<V> {
+    /// At least Σ max(x, 0) C, over the allowed cells.
+    upper: Sum<V>,
+    /// The cost of the plan that the user gets, and Σ P|C|.
+    value: Sum<V>,
+    scale: V,
+    /// At least the sum of the negative flows.
+    negative: V,
+    /// Whether a forbidden cell may have real flow, and whether the plan uses one.
+    may_trespass: bool,
+    trespasses: bool,
+}
+
+impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
+    /// Stores the plan in the notes, and certifies it.
+    pub(super) fn report(&mut self) -> Option<Report<T>> {
+        let zero = T::Value::ZERO;
+        let mut totals = Totals {
+            upper: Sum::ZERO,
+            value: Sum::ZERO,
+            scale: zero,
+            negative: zero,
+            may_trespass: false,
+            trespasses: false,
+        };
+        if !T::EXACT {
+            self.sum_flows(&mut totals, false)?;
+        }
+        self.sum_flows(&mut totals, true)?;
+
+        let (done, lower) = (self.state.phase == Phase::Done, self.state.lower);
+        let (mut value, mut upper) = (totals.value.estimate(), totals.upper.interval().upper);
+        if T::EXACT {
+            upper = value;
+        } else if totals.negative > zero {
+            let costs = widen(self.state.costs);
+            let range = costs.upper.add_up(costs.lower.negated()).add_up(costs.lower.negated());
+            upper = if self.state.swept { upper.add_up(totals.negative.mul_up(range)) } else { T::Value::TOP };
+        }
+        if totals.may_trespass {
+            upper = T::Value::TOP;
+        }
+        if totals.trespasses {
+            value = T::Value::TOP;
+        } else if !T::EXACT && done && !value.is_bounded() {
+            return None;
+        } else if !T::EXACT {
+            value = value.smaller(upper).larger(lower);
+        }
+        if done && totals.may_trespass {
+            self.refuse_if_infeasible()?;
+        }
+        let status = if done { Status::of_gap::<T>(lower, upper, totals.scale) } else { Status::NotConverged };
+        let (denominator, iterations) = (self.problem.denominator(), self.state.pivots);
+        Some(Report { status, done, value, lower, upper, denominator, iterations })
+    }
+
+    /// Computes the signed mass of every subtree, rounded one way. That is one end of each flow's
+    /// interval. The pass that rounds up comes last, and also leaves the plan.
+    fn sum_flows(&mut self, totals: &mut Totals<T::Value>, up: bool) -> Option<()> {
+        let (marginals, rows) = (self.problem.marginals(), self.tree.rows());
+        if !T::EXACT {
+            for (node, note) in self.notes.iter_mut().enumerate() {
+                let (side, index) = locate(node, rows);
+                let mass = marginals.numerator(side, index);
+                let signed = if side == Side::Source { mass } else { mass.negated() };
+                note.mass = if up { signed.upper } else { signed.lower };
+            }
+        }
+        let mut node = self.tree.previous(self.tree.root())?;
+        while let Some((row, column, &units)) = self.tree.cell(node) {
+            let cell = read(self.problem, &mut self.error, row, column)?;
+            let mut flow = T::from_flow(units);
+            if !T::EXACT {
+                let signed = self.notes.get(node)?.mass;
+                let above = &mut self.notes.get_mut(self.tree.parent(node)?)?.mass;
+                *above = if up { above.add_up(signed) } else { above.add_down(signed) };
+                flow = if node < rows { signed } else { signed.negated() };
+                totals.add_bound(
+                    widen(marginals.divide(Interval::point(flow))),
+                    up == (node < rows),
+                    cell.map(T::widen),
+                );
+            }
+            if up {
+                let is_used = units > T::Flow::ZERO && flow > T::ZERO;
+                let mass = if is_used { marginals.divide_nearest(flow) } else { T::ZERO };
+                self.notes.get_mut(node)?.mass = mass;
+                totals.add_entry(mass.widen(), cell.map(T::widen));
+            }
+            node = self.tree.previous(node)?;
+        }
+        Some(())
+    }
+
+    /// Gives `None`, with the error, if some rows provably hold more than their columns can take.
+    ///
+    /// In the last sweep no cell had a negative level. So the rows of the highest level reach, by
+    /// allowed cells, only columns of at least that level.
+    fn refuse_if_infeasible(&mut self) -> Option<()> {
+        let (tree, marginals) = (&self.tree, self.problem.marginals());
+        let mut highest = (0..tree.rows()).find(|&row| tree.contains(row))?;
+        for row in 0..tree.rows() {
+            if tree.contains(row) && tree.level_above(row, highest)? > 0 {
+                highest = row;
+            }
+        }
+        let mut excess = Sum::ZERO;
+        for node in 0..tree.nodes() {
+            if tree.contains(node) && tree.level_above(node, highest)? >= 0 {
+                let (side, index) = locate(node, tree.rows());
+                let mass = marginals.numerator(side, index);
+                excess.add_interval(if side == Side::Source { mass } else { mass.negated() });
+            }
+        }
+        if excess.interval().lower > T::ZERO {
+            self.error = Error::Infeasible { row: highest, shortfall: marginals.divide_nearest(excess.estimate()) };
+            return None;
+        }
+        Some(())
+    }
+}
+
+impl<V: Directed> Totals<V> {
+    /// Counts one end of a flow's interval: the upper end at a positive cost, the lower at a negative.
+    fn add_bound(&mut self, end: Interval<V>, is_upper_end: bool, cell: Option<V>) {
+        let flow = if is_upper_end { end.upper } else { end.lower };
+        if !is_upper_end && flow < V::ZERO {
+            self.negative = self.negative.add_up(flow.negated());
+        }
+        match cell {
+            Some(cost) if is_upper_end == (cost > V::ZERO) => self.upper.add(V::ZERO.larger(flow).mul_up(cost)),
+            Some(_) => {}
+            None => self.may_trespass |= flow != V::ZERO,
+        }
+    }
+
+    fn add_entry(&mut self, mass: V, cell: Option<V>) {
+        if let Some(cost) = cell {
+            let term = Interval::point(cost).times(Interval::point(mass)).middle();
+            self.value.add(term);
+            if !V::EXACT {
+                self.scale = self.scale.add_down(term.magnitude());
+            }
+        } else if mass > V::ZERO {
+            (self.may_trespass, self.trespasses) = (true, true);
+        }
+    }
+}

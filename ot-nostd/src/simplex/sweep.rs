@@ -1,0 +1,202 @@
+//! Pricing: sweeps over the cells that pivot once a row, and yield a lower bound as they go.
+//!
+//! **The bound.** A sweep keeps the potentials g with which it began, and takes for each row
+//! f = min (C - g), one float lower to cover the subtraction. Then f + g <= C in every cell, so
+//! Σ a f + Σ b g, summed in intervals, is at most the optimum, whatever the pivots do meanwhile.
+//!
+//! **Termination.** Flows are exact, and a float cell enters only if the costs round its cycle,
+//! summed in intervals, are below zero. So each pivot is one that exact arithmetic allows, and a
+//! strongly feasible tree never comes back.
+
+use super::state::{Basis, Entering, Note, Phase, State, Sweep};
+use crate::cost::Cost;
+use crate::directed::Directed;
+use crate::error::{Error, Side};
+use crate::interval::{Interval, Sum};
+use crate::marginals::widen;
+use crate::number::Number;
+use crate::problem::Problem;
+
+/// A solver's storage and its problem, for the length of one call.
+pub(super) struct Run<'r, 'p, T: Number, C> {
+    pub(super) problem: &'r Problem<'p, T, C>,
+    pub(super) state: &'r mut State<T>,
+    pub(super) tree: Basis<'r, T>,
+    pub(super) notes: &'r mut [Note<T>],
+    /// The cells that may still be read.
+    pub(super) budget: usize,
+    /// Why a function gave `None`: an overflow, unless a cost was at fault.
+    pub(super) error: Error<T>,
+}
+
+/// Reads a cell, and records its fault if it has one.
+#[inline]
+pub(super) fn read<T: Number, C: Cost<T>>(
+    problem: &Problem<'_, T, C>,
+    error: &mut Error<T>,
+    row: usize,
+    column: usize,
+) -> Option<Option<T>> {
+    problem.cell(row, column).map_err(|fault| *error = fault).ok()
+}
+
+impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
+    /// Sweeps until the budget is spent or the tree is optimal; without pivots, just once.
+    pub(super) fn advance(&mut self, may_pivot: bool) -> Option<()> {
+        while self.budget > 0 && self.state.phase != Phase::Done {
+            if self.state.phase == Phase::Between {
+                self.begin_sweep()?;
+            }
+            if self.tree.contains(self.state.sweep.row) {
+                self.price_row()?;
+                if self.state.sweep.column < self.state.padded.1 {
+                    break;
+                }
+                self.end_row(may_pivot)?;
+            } else {
+                self.budget = self.budget.saturating_sub(1);
+            }
+            let sweep = &mut self.state.sweep;
+            (sweep.row, sweep.column, sweep.entering, sweep.least) = (sweep.row + 1, 0, Entering::NONE, T::TOP);
+            if sweep.row == self.state.padded.0 {
+                self.end_sweep();
+                if !may_pivot {
+                    break;
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Computes the potentials afresh, which also clears the drift of floats, and notes g.
+    fn begin_sweep(&mut self) -> Option<()> {
+        self.set_potentials()?;
+        // Below a quarter of the range, no reduced cost of a cell that could enter overflows.
+        let four = T::from_count(4)?;
+        let is_safe = |node| self.tree.potential(node).and_then(|p| p.times(four)).is_some_and(T::is_bounded);
+        if !T::EXACT
+            && !self.state.shrunk
+            && !(0..self.tree.nodes()).filter(|&node| self.tree.contains(node)).all(is_safe)
+        {
+            self.state.shrunk = true;
+            self.set_potentials()?;
+        }
+        self.state.sweep = Sweep { least: T::TOP, ..Sweep::EMPTY };
+        self.state.phase = Phase::Sweeping;
+        for column in 0..self.state.padded.1 {
+            let node = self.tree.rows() + column;
+            if self.tree.contains(node) {
+                let snapshot = self.column_potential(node)?;
+                self.notes.get_mut(node)?.snapshot = snapshot;
+                self.add_to_dual(Side::Target, column, snapshot);
+            }
+        }
+        Some(())
+    }
+
+    fn set_potentials(&mut self) -> Option<()> {
+        self.budget = self.budget.saturating_sub(self.tree.nodes());
+        let (problem, state, error) = (self.problem, &*self.state, &mut self.error);
+        self.tree.set_potentials(|row, column| Some(read(problem, error, row, column)?.map(|cost| state.working(cost))))
+    }
+
+    /// g of a target node as one number: minus its potential and the worth of its level.
+    fn column_potential(&self, node: usize) -> Option<T> {
+        let level = self.tree.level_above(node, self.tree.root())?;
+        let worth = T::from_count(level.unsigned_abs())?.times(self.state.penalty)?;
+        let potential = self.tree.potential(node)?;
+        let g = if level < 0 { worth.minus(potential)? } else { worth.negated().minus(potential)? };
+        if !T::EXACT && self.state.shrunk { g.ratio(T::SHRINK) } else { Some(g) }
+    }
+
+    // Integer sums fit the wide type: each side's masses sum to at most `T::MAX`.
+    fn add_to_dual(&mut self, side: Side, index: usize, potential: T) {
+        let mass = widen(self.problem.marginals().mass(side, index));
+        self.state.sweep.dual.add_interval(Interval::point(potential.widen()).times(mass));
+    }
+
+    /// Prices as much of the present row as the budget allows.
+    fn price_row(&mut self) -> Option<()> {
+        let state = &mut *self.state;
+        let (row, first) = (state.sweep.row, state.sweep.column);
+        let end = state.padded.1.min(first.saturating_add(self.budget));
+        self.budget = self.budget.saturating_sub(end.wrapping_sub(first));
+        state.sweep.column = end;
+        for column in first..end {
+            let target = self.tree.rows() + column;
+            if !self.tree.contains(target) {
+                continue;
+            }
+            let cell = read(self.problem, &mut self.error, row, column)?;
+            let level = isize::from(cell.is_none()) - self.tree.level_above(row, target)?;
+            let reduced_cost = self.tree.reduced_cost(row, target, &state.working(cell.unwrap_or(T::ZERO)))?;
+            let sweep = &mut state.sweep;
+            if let Some(cost) = cell {
+                sweep.least = sweep.least.smaller(cost.minus(&self.notes.get(target)?.snapshot)?);
+                if level > 0 {
+                    sweep.penalty = sweep.penalty.larger(T::ZERO.minus(&reduced_cost)?);
+                }
+            }
+            let best = &mut sweep.entering;
+            if level < best.level || level == best.level && reduced_cost < best.reduced_cost {
+                *best = Entering { target, level, reduced_cost };
+            }
+            if !T::EXACT {
+                let cost = cell.unwrap_or(T::FORBIDDEN);
+                state.costs =
+                    Interval { lower: state.costs.lower.smaller(cost), upper: state.costs.upper.larger(cost) };
+            }
+        }
+        Some(())
+    }
+
+    fn end_row(&mut self, may_pivot: bool) -> Option<()> {
+        let Sweep { row, least, entering, .. } = self.state.sweep;
+        self.add_to_dual(Side::Source, row, least.below());
+        if entering.target == 0 || !(T::EXACT || entering.level < 0 || self.surely_gains(row, entering)?) {
+            return Some(());
+        }
+        self.state.sweep.pivoted = true;
+        if may_pivot {
+            self.state.pivots = self.state.pivots.saturating_add(1);
+            self.tree.pivot(row, entering.target, entering.level, &entering.reduced_cost)?;
+        }
+        Some(())
+    }
+
+    /// Whether a float cell's real reduced cost is negative, and by more than the potentials' last bits.
+    fn surely_gains(&mut self, source: usize, entering: Entering<T>) -> Option<bool> {
+        let size = self.tree.potential(source)?.magnitude().plus(&self.tree.potential(entering.target)?.magnitude())?;
+        if entering.reduced_cost.negated() <= size.times(T::ROUNDOFF)? {
+            return Some(false);
+        }
+        let mut round_trip = Sum::ZERO;
+        let mut add = |row, column, falls| {
+            self.budget = self.budget.saturating_sub(1);
+            let cost = self.state.working(read(self.problem, &mut self.error, row, column)?.unwrap_or(T::ZERO));
+            round_trip.add(if falls { cost.negated() } else { cost });
+            Some(())
+        };
+        add(source, entering.target.wrapping_sub(self.tree.rows()), false)?;
+        self.tree.walk_cycle(source, entering.target, |node, falls| {
+            let (row, column, _) = self.tree.cell(node)?;
+            add(row, column, falls)
+        })?;
+        Some(round_trip.interval().upper < T::ZERO)
+    }
+
+    fn end_sweep(&mut self) {
+        let state = &mut *self.state;
+        state.lower = state.lower.larger(state.sweep.dual.interval().lower);
+        if !T::EXACT {
+            // No plan costs less than all the mass at the least cost: this proves an optimum of zero.
+            let floor = Interval::point(state.costs.lower).times(self.problem.marginals().total());
+            state.lower = state.lower.larger(floor.lower.widen());
+        }
+        // If the tree did not change, the next sweep sees the same penalty, and is the last.
+        let settled = !state.sweep.pivoted && state.sweep.penalty <= state.penalty;
+        state.phase = if settled { Phase::Done } else { Phase::Between };
+        state.penalty = state.sweep.penalty;
+        state.swept = true;
+    }
+}

@@ -1,0 +1,89 @@
+//! Reads a whole file or stdin, within the limits that every reader shares.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::failure::Failure;
+
+/// The largest file. A 10,000 × 10,000 matrix from NumPy's `savetxt` takes 2.5 GB.
+pub const MAX_BYTES: u64 = 4 << 30;
+/// The most rows in a table or an array: twenty times the points that are solved in an hour.
+pub const MAX_ROWS: usize = 10_000_000;
+/// The most numbers in one table or array: a 20,000 × 20,000 matrix, 3.2 GB in memory.
+pub const MAX_NUMBERS: usize = 400_000_000;
+
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What to call a file in a message.
+pub fn name(path: &Path) -> String {
+    if is_stdin(path) { "stdin".to_owned() } else { path.display().to_string() }
+}
+
+/// The content of a file, or of stdin for `-`.
+pub fn bytes(path: &Path) -> Result<Vec<u8>, Failure> {
+    let name = name(path);
+    let failed = |error: io::Error| match error.kind() {
+        io::ErrorKind::OutOfMemory => out_of_memory(&name),
+        _ => Failure::cannot_read(path, error),
+    };
+    let past_limit = || {
+        let limit = MAX_BYTES >> 30;
+        Failure::too_large(format!("{name} is larger than the limit of {limit} GiB"))
+    };
+    let (source, size): (Box<dyn Read>, u64) = if is_stdin(path) {
+        (Box::new(io::stdin().lock()), 0)
+    } else {
+        let file = File::open(path).map_err(failed)?;
+        let size = file.metadata().map_err(failed)?.len();
+        (Box::new(file), size)
+    };
+    if size > MAX_BYTES {
+        return Err(past_limit());
+    }
+    let mut bytes = with_capacity(usize::try_from(size).unwrap_or(usize::MAX), &name)?;
+    let read = source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(failed)? as u64 > MAX_BYTES {
+        return Err(past_limit());
+    }
+    Ok(bytes)
+}
+
+/// The content of a UTF-8 file, or of stdin for `-`.
+pub fn text(path: &Path) -> Result<String, Failure> {
+    decode(bytes(path)?, &name(path))
+}
+
+pub fn decode(bytes: Vec<u8>, name: &str) -> Result<String, Failure> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+        Failure::bad_file(format!(
+            "{name}, line {line}: this is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as \"CSV UTF-8\")"
+        ))
+    })
+}
+
+/// An empty vector with room for `count` items, or a failure where `Vec` would abort.
+pub fn with_capacity<T>(count: usize, name: &str) -> Result<Vec<T>, Failure> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(count).map_err(|_| out_of_memory(name))?;
+    Ok(items)
+}
+
+pub fn out_of_memory(name: &str) -> Failure {
+    Failure::too_large(format!("{name} does not fit in the memory that is available"))
+}
+
+/// The count of numbers in an array of this shape, if that is within the limits.
+pub fn check_shape(rows: u64, columns: u64, name: &str) -> Result<usize, Failure> {
+    let count = rows.saturating_mul(columns);
+    if rows.max(columns) > MAX_ROWS as u64 || count > MAX_NUMBERS as u64 {
+        return Err(Failure::too_large(format!(
+            "{name} is {rows} × {columns}; the limits are {MAX_ROWS} rows or columns, and {MAX_NUMBERS} numbers"
+        )));
+    }
+    Ok(count as usize)
+}

@@ -1,0 +1,148 @@
+//! Works out a table's separator and decimal mark from its numbers. Where they leave it open, the
+//! answer is an error that names the option which settles it.
+
+use super::number::{self, Decimal, Kind};
+use super::split::{self, Record, Separator};
+
+/// Rows from the top, and again from all over the file, that decide the separator.
+const SAMPLE_ROWS: usize = 20;
+/// Cells of each that are looked at.
+const SAMPLE_CELLS: usize = 100;
+/// So many numbers that fit only one decimal mark outvote a stray one.
+const DECISIVE_CELLS: usize = 100;
+
+/// Whether the first full row holds the names of the columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Header {
+    Yes,
+    No,
+}
+
+/// What the user says about a table. Whatever is left out is worked out from the file.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct Dialect {
+    /// What separates the cells of a table [default: detected]
+    #[arg(long, value_name = "WHAT", help_heading = "Tables", hide_possible_values = false)]
+    pub separator: Option<Separator>,
+    /// The decimal mark in a table [default: detected]
+    #[arg(long, value_name = "MARK", help_heading = "Tables")]
+    pub decimal: Option<Decimal>,
+    /// Whether a table's first full row holds the names of its columns [default: detected]
+    #[arg(long, value_name = "YES|NO", help_heading = "Tables", hide_possible_values = true)]
+    pub header: Option<Header>,
+}
+
+/// A line of the file, and what is wrong there.
+pub type Doubt = (usize, String);
+
+pub fn separator(text: &str, records: &[Record], decimal: Option<Decimal>) -> Result<Separator, Doubt> {
+    let spread = records.iter().skip(SAMPLE_ROWS).step_by(records.len() / SAMPLE_ROWS + 1);
+    let sample: Vec<_> = records.iter().take(SAMPLE_ROWS).chain(spread).collect();
+    // The numbers that a separator cuts out, and the rows that it finds them in.
+    let score = |separator| {
+        let counts = sample.iter().map(|record| {
+            let cells = split::cells(text, record.span.clone(), separator).take(SAMPLE_CELLS);
+            let kinds: Vec<_> = cells.map(|cell| Kind::of(&cell.text())).collect();
+            let numbers = kinds.iter().filter(|&&kind| kind == Kind::Number).count();
+            if kinds.len() > 1 { numbers } else { 0 }
+        });
+        counts.fold((0, 0), |(numbers, rows), count| (numbers + count, rows + count.min(1)))
+    };
+    // A comma comes last, since it also cuts numbers out of "1,5;2,5".
+    let scores = [Separator::Tab, Separator::Semicolon, Separator::Comma].map(|s| (s, score(s)));
+    let most = scores.iter().map(|(_, (numbers, _))| *numbers).max().unwrap_or(0);
+    let found = scores.into_iter().find(|(_, (numbers, _))| 2 * numbers > most);
+    let (separator, (_, rows)) = found.unwrap_or((Separator::Comma, (0, 0)));
+    // Spaces also occur inside names, so they have to serve in many more rows. Nor does a title such
+    // as "Weights 2024" make a single column a spaced table.
+    let (_, spaced_rows) = score(Separator::Space);
+    if spaced_rows > 2 * rows && 2 * spaced_rows >= sample.len().min(4) {
+        return Ok(Separator::Space);
+    }
+    if separator != Separator::Comma {
+        return Ok(separator);
+    }
+    one_column_with_decimal_commas(text, &sample, decimal)
+}
+
+/// "0,25" is one number or two. It is two unless the user says otherwise or the file casts doubt on
+/// it, by a leading zero ("0,05") or a header of one cell.
+fn one_column_with_decimal_commas(
+    text: &str,
+    sample: &[&Record],
+    decimal: Option<Decimal>,
+) -> Result<Separator, Doubt> {
+    let line = |record: &Record| text[record.span.clone()].trim();
+    let is_number = |record: &&&Record| number::parse(line(record), Decimal::Comma).is_some();
+    let (above, body) = sample.split_at(sample.iter().take_while(|r| !is_number(r)).count());
+    let header = above.last().map(|record| line(record));
+    let Some(first) = body.iter().find(|record| line(record).contains(',')) else {
+        return Ok(Separator::Comma);
+    };
+    if !body.iter().all(|record| is_number(&record)) {
+        return Ok(Separator::Comma);
+    }
+    if decimal == Some(Decimal::Comma) {
+        return Ok(Separator::Semicolon);
+    }
+    let is_odd = |record: &&Record| match line(record).split_once(',') {
+        Some((whole, fraction)) => whole == "-0" || (fraction.len() > 1 && fraction.starts_with('0')),
+        None => true,
+    };
+    let doubted = match header {
+        Some(header) if header.contains(',') => false,
+        Some(_) if !body[0].after_gap => true,
+        _ => body.iter().any(is_odd),
+    };
+    if doubted && decimal.is_none() {
+        let cause = format!(
+            "\"{}\" may be one number or two; say which with --decimal comma or --separator comma",
+            line(first)
+        );
+        return Err((first.line, cause));
+    }
+    Ok(Separator::Comma)
+}
+
+pub fn decimal(text: &str, body: &[Record], separator: Separator) -> Result<Decimal, Doubt> {
+    let needed = if separator == Separator::Comma { '"' } else { ',' };
+    let numbers = body.first().map_or("", |first| &text[first.span.start..]);
+    if separator != Separator::Semicolon && !numbers.contains(needed) {
+        return Ok(Decimal::Point);
+    }
+    let (mut points, mut commas, mut doubt) = (0, 0, None);
+    for record in body {
+        for cell in split::cells(text, record.span.clone(), separator) {
+            if !cell.raw.contains(['.', ',']) {
+                continue;
+            }
+            let cell = cell.text();
+            match [Decimal::Point, Decimal::Comma].map(|decimal| number::parse(&cell, decimal)) {
+                [Some(_), None] => points += 1,
+                [None, Some(_)] => commas += 1,
+                // Semicolons come with decimal commas and the others with points, so only the other
+                // mark in "1.234" or "1,234" leaves a doubt.
+                [Some(a), Some(b)] if cell.contains(',') != (separator == Separator::Semicolon) => {
+                    doubt.get_or_insert_with(|| {
+                        let (small, large) = if a.abs() < b.abs() { (a, b) } else { (b, a) };
+                        let cause = format!(
+                            "\"{cell}\" may be {small} or {large}; give the decimal mark with --decimal point or --decimal comma"
+                        );
+                        (record.line, cause)
+                    });
+                }
+                _ => {}
+            }
+        }
+        if points + commas >= DECISIVE_CELLS {
+            break;
+        }
+    }
+    match doubt {
+        _ if commas > points => Ok(Decimal::Comma),
+        _ if points > 0 => Ok(Decimal::Point),
+        Some(doubt) => Err(doubt),
+        None if separator == Separator::Semicolon => Ok(Decimal::Comma),
+        None => Ok(Decimal::Point),
+    }
+}

@@ -252,6 +252,11 @@ impl<'a, T: Number> Marginals<'a, T> {
         self.divide(self.numerator(side, index)).positive_part()
     }
 
+    /// [`Marginals::mass`] as one number: the weight itself where nothing rescales it.
+    pub fn nearest_mass(&self, side: Side, index: usize) -> T {
+        self.divide_nearest(self.numerator(side, index).middle())
+    }
+
     /// The mass of either padded side, in the units of the answer.
     #[inline]
     pub fn total(&self) -> Interval<T> {

@@ -1,3 +1,36 @@
-//! Certified optimal transport.
+//! Discrete optimal transport for the desktop. Every answer comes with an interval that provably
+//! holds the optimum.
+//!
+//! ```
+//! let solution = ot_std::solve(&[0.5, 0.5], &[0.25, 0.75], &[[0.0, 1.0], [3.0, 2.0]])?;
+//! assert!(solution.lower <= 1.25 && 1.25 <= solution.upper);
+//! for entry in &solution.plan {
+//!     println!("{} -> {}: {}", entry.row, entry.column, entry.mass);
+//! }
+//! # Ok::<(), ot_std::Error>(())
+//! ```
+//!
+//! For more than the one-line calls offer, build a [`Problem`] and give it to a module's solver.
+//! Threads come from the ambient rayon pool, and never change a result.
 
+mod calls;
+mod cost;
+mod error;
+pub mod exact;
 pub mod format;
+mod geometry;
+mod monitor;
+mod plan;
+mod points;
+mod problem;
+
+pub use calls::{solve, solve_points};
+pub use cost::{Cost, MAX_NODES};
+pub use error::{Error, Infeasible, Result};
+pub use monitor::{Monitor, Progress};
+/// The version of nalgebra whose matrices this crate takes and returns.
+pub use nalgebra;
+pub use ot_nostd::{Entry, ErrorKind, Metric, Side, Status, Totals};
+pub use plan::Plan;
+pub use points::Points;
+pub use problem::{Problem, Weights};

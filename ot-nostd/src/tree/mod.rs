@@ -87,12 +87,23 @@ impl<F, I: Copy> Link<F, I> {
     pub const fn new(flow: F, zero: I) -> Self {
         Self { flow, parent: zero, size: zero, last: zero, level: zero }
     }
+
+    /// The same place in the tree, with another flow.
+    pub fn with_flow<G>(&self, flow: G) -> Link<G, I> {
+        let &Self { parent, size, last, level, .. } = self;
+        Link { flow, parent, size, last, level }
+    }
 }
 
 impl<C, I: Copy> Thread<C, I> {
     /// An unused slot, from two zeros.
     pub const fn new(potential: C, zero: I) -> Self {
         Self { potential, next: zero, previous: zero }
+    }
+
+    /// The same place in the thread, with another potential.
+    pub fn with_potential<D>(&self, potential: D) -> Thread<D, I> {
+        Thread { potential, next: self.next, previous: self.previous }
     }
 }
 

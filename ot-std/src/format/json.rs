@@ -45,11 +45,7 @@ pub(super) fn check_version(version: Option<u64>) -> Result<(), ParseError> {
 
 /// Puts quotes around the bare words, and leaves strings alone. Lines keep their numbers.
 fn quote_bare_words(text: &str) -> Cow<'_, str> {
-    const WORDS: [(&str, &str); 3] = [
-        ("Infinity", r#""inf"   "#),
-        ("-Infinity", r#""-inf"   "#),
-        ("NaN", r#""nan""#),
-    ];
+    const WORDS: [(&str, &str); 3] = [("Infinity", r#""inf"   "#), ("-Infinity", r#""-inf"   "#), ("NaN", r#""nan""#)];
     if !text.contains("Infinity") && !text.contains("NaN") {
         return Cow::Borrowed(text);
     }

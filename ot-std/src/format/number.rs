@@ -175,16 +175,11 @@ impl<T: Spelled> Serialize for List<'_, T> {
 }
 
 /// For `#[serde(with = "number")]` on an optional field.
-pub(super) fn serialize<T: Spelled, S: Serializer>(
-    field: &Option<T>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
+pub(super) fn serialize<T: Spelled, S: Serializer>(field: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
     field.as_ref().map(T::written).serialize(serializer)
 }
 
 /// For `#[serde(with = "number")]` on an optional field.
-pub(super) fn deserialize<'de, T: Spelled, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
+pub(super) fn deserialize<'de, T: Spelled, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     Ok(Option::<T::Read>::deserialize(deserializer)?.map(T::from_read))
 }

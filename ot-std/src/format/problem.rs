@@ -21,10 +21,7 @@ const ANNOTATIONS: [&str; 5] = ["name", "why", "source", "note", "expect"];
 /// assert_eq!(file.to_json(), r#"{"x":[[0,0],[1,0]],"y":[[0,1]],"epsilon":0.1}"#);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(
-    default,
-    expecting = "a problem: an object with `cost`, or with `x` and `y`"
-)]
+#[serde(default, expecting = "a problem: an object with `cost`, or with `x` and `y`")]
 #[non_exhaustive]
 pub struct ProblemFile {
     /// The version of the format: [`VERSION`](super::VERSION) in a file, and left out of a request.

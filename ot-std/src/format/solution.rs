@@ -88,19 +88,12 @@ pub struct SolutionFile {
 impl SolutionFile {
     /// An answer that has only its status so far.
     pub fn new(status: Status) -> Self {
-        Self {
-            status: Some(status),
-            ..Self::default()
-        }
+        Self { status: Some(status), ..Self::default() }
     }
 
     /// The refusal of an input, with the kind of the error and its message.
     pub fn rejected(error: impl Into<String>, message: impl Into<String>) -> Self {
-        Self {
-            error: Some(error.into()),
-            message: Some(message.into()),
-            ..Self::new(Status::Rejected)
-        }
+        Self { error: Some(error.into()), message: Some(message.into()), ..Self::new(Status::Rejected) }
     }
 
     /// Reads a file or a reply.

@@ -14,10 +14,7 @@ fn floats_keep_their_bits() {
     values.extend((50..70).flat_map(|power| [2f64.powi(power), 1.0 - 2f64.powi(power)]));
     values.extend((0..20_000).map(|_| f64::from_bits(rng.next_u64())));
     values.retain(|value| !value.is_nan());
-    let file = ProblemFile {
-        cost: Some(vec![values.clone()]),
-        ..ProblemFile::default()
-    };
+    let file = ProblemFile { cost: Some(vec![values.clone()]), ..ProblemFile::default() };
     let read = ProblemFile::from_json(&file.to_json()).unwrap();
     let bits = |row: &[f64]| row.iter().map(|v| v.to_bits()).collect::<Vec<_>>();
     assert_eq!(bits(&read.cost.unwrap()[0]), bits(&values));
@@ -27,10 +24,7 @@ fn floats_keep_their_bits() {
 fn bare_words_are_numbers_outside_strings_only() {
     let text = r#"{"note": "a \" NaN, Infinity\\", "a": [NaN, Infinity,-Infinity, "Inf", -1]}"#;
     let file = ProblemFile::from_json(text).unwrap();
-    assert_eq!(
-        file.to_json(),
-        r#"{"a":["nan","inf","-inf","inf",-1],"note":"a \" NaN, Infinity\\"}"#
-    );
+    assert_eq!(file.to_json(), r#"{"a":["nan","inf","-inf","inf",-1],"note":"a \" NaN, Infinity\\"}"#);
 }
 
 #[test]
@@ -72,15 +66,7 @@ fn names_are_the_words_in_the_files() {
     for method in [NorthWest, Exact, Sinkhorn, Divergence, Quadratic, Minibatch] {
         assert_eq!(serde_json::to_value(method).unwrap(), method.name());
     }
-    for status in [
-        Optimal,
-        Converged,
-        Feasible,
-        NotConverged,
-        Rejected,
-        Error,
-        Unsupported,
-    ] {
+    for status in [Optimal, Converged, Feasible, NotConverged, Rejected, Error, Unsupported] {
         assert_eq!(serde_json::to_value(status).unwrap(), status.name());
     }
 }

@@ -1,0 +1,112 @@
+//! The cells of a problem at one scale, and the scan that finds the cheap ones.
+
+mod clouds;
+mod pick;
+mod table;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ot_nostd::Side;
+use rayon::prelude::*;
+
+pub(crate) use clouds::Clouds;
+pub(crate) use pick::{Pick, Shortlist, draw};
+
+use crate::cost::Cost;
+use crate::geometry;
+
+pub(crate) const SIDES: [Side; 2] = [Side::Source, Side::Target];
+
+pub(crate) fn opposite(side: Side) -> Side {
+    SIDES[1 - side as usize]
+}
+
+#[derive(Debug)]
+pub(crate) enum Costs<'a> {
+    Table(Cow<'a, Cost<'a>>),
+    Clouds(Clouds),
+}
+
+/// Costs and masses. Sources and targets are numbered as one list of nodes, as in the tree. The last
+/// node of a side may be the dummy of a partial problem, whose cells cost nothing.
+#[derive(Debug)]
+pub(crate) struct Cells<'a> {
+    pub(crate) costs: Costs<'a>,
+    /// The rows and columns of `costs`.
+    pub(crate) shape: [usize; 2],
+    /// The sources, with the dummy.
+    pub(crate) rows: usize,
+    /// The mass of each node. One without mass takes no part.
+    pub(crate) units: Vec<i64>,
+}
+
+impl<'a> Cells<'a> {
+    pub(crate) fn new(costs: Costs<'a>, rows: usize, units: Vec<i64>) -> Self {
+        let shape = match &costs {
+            Costs::Table(cost) => cost.shape().into(),
+            Costs::Clouds(clouds) => clouds.points.each_ref().map(|points| points.len()),
+        };
+        Self { costs, shape, rows, units }
+    }
+
+    pub(crate) fn nodes(&self) -> usize {
+        self.units.len()
+    }
+
+    /// The nodes of a side, without its dummy.
+    pub(crate) fn real(&self, side: Side) -> Range<usize> {
+        let first = if side == Side::Source { 0 } else { self.rows };
+        first..first + self.shape[side as usize]
+    }
+
+    /// The nodes of a side that have mass, without its dummy.
+    pub(crate) fn massive(&self, side: Side) -> impl Iterator<Item = usize> {
+        self.real(side).filter(|&node| self.units[node] > 0)
+    }
+
+    /// The dummy's side and node.
+    pub(crate) fn dummy(&self) -> Option<(Side, usize)> {
+        let ends = [(Side::Source, self.rows), (Side::Target, self.nodes())];
+        ends.into_iter().find(|&(side, end)| self.real(side).end < end).map(|(side, end)| (side, end - 1))
+    }
+
+    /// The cost between a source node and a target node, given in either order.
+    #[inline]
+    pub(crate) fn cost(&self, one: usize, other: usize) -> f64 {
+        let (row, column) = (one.min(other), one.max(other) - self.rows);
+        match &self.costs {
+            _ if row >= self.shape[0] || column >= self.shape[1] => 0.0,
+            Costs::Table(cost) => cost.get(row, column),
+            Costs::Clouds(clouds) => clouds.cost(row, column),
+        }
+    }
+
+    /// Makes a pick for each real node of `side`, and offers it the real cells of its line.
+    ///
+    /// `potentials` has a place for each node; minus infinity leaves that node's cells out.
+    pub(crate) fn scan<P: Pick>(&self, side: Side, potentials: &[f64], pick: impl FnMut(usize) -> P) -> Vec<P> {
+        let mut picks: Vec<P> = self.real(side).map(pick).collect();
+        let potentials = &potentials[self.real(opposite(side))];
+        match &self.costs {
+            Costs::Table(cost) => table::scan(cost, side, potentials, &mut picks),
+            Costs::Clouds(clouds) => clouds.scan(side, potentials, &mut picks),
+        }
+        picks
+    }
+
+    /// `potential(node)` for each node that has mass, and minus infinity for the others.
+    pub(crate) fn where_massive(&self, potential: impl Fn(usize) -> f64) -> Vec<f64> {
+        (0..self.nodes()).map(|node| if self.units[node] > 0 { potential(node) } else { f64::NEG_INFINITY }).collect()
+    }
+}
+
+/// Calls `work(first line, picks)` on runs of lines that each take `length` cells, on threads if that pays.
+fn in_tasks<P: Send>(picks: &mut [P], length: usize, work: impl Fn(usize, &mut [P]) + Sync) {
+    if geometry::is_worth_threads(picks.len() * length) {
+        let lines = geometry::lines_per_task(length);
+        picks.par_chunks_mut(lines).enumerate().for_each(|(task, picks)| work(task * lines, picks));
+    } else {
+        work(0, picks);
+    }
+}

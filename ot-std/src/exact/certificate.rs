@@ -1,0 +1,169 @@
+//! Turns an exact coupling and feasible potentials into a solution.
+//!
+//! Both bounds are summed exactly and rounded outward once: the plan's cost is `upper`, and
+//! Σ a f + Σ b g is `lower`. So the only error analysis is that of the potentials' feasibility.
+
+use ot_nostd::engine::{Directed, Internals};
+use ot_nostd::{Entry, Side, Status};
+
+use super::cells::SIDES;
+use super::control::Control;
+use super::duals::extend_to_massless;
+use super::dyadic::Dyadic;
+use super::layout::Layout;
+use super::solution::{Leftover, Rational, Solution};
+use crate::error::{Infeasible, Result};
+use crate::plan::Plan;
+
+/// A coupling of the exact masses. Masses and costs are numerators over the masses' denominator.
+#[derive(Debug)]
+pub(crate) struct Coupling {
+    /// Source node, target node and positive flow.
+    flows: Vec<(usize, usize, Dyadic)>,
+    /// The cost on the allowed cells, and Σ P|C|.
+    cost: Dyadic,
+    scale: Dyadic,
+    /// The mass on forbidden cells.
+    trespass: Dyadic,
+}
+
+impl Coupling {
+    pub(crate) fn new(layout: &Layout<'_>, basis: impl Iterator<Item = (usize, usize, Dyadic)>) -> Self {
+        let flows: Vec<_> = basis.filter(|cell| !cell.2.is_zero()).collect();
+        let (mut dear, mut cheap, mut trespass) = (Dyadic::ZERO, Dyadic::ZERO, Dyadic::ZERO);
+        for (source, target, flow) in &flows {
+            match layout.cells.cost(*source, *target) {
+                f64::INFINITY => trespass = trespass.add(flow),
+                cost if cost < 0.0 => cheap = cheap.add(&flow.mul(&Dyadic::of(cost))),
+                cost => dear = dear.add(&flow.mul(&Dyadic::of(cost))),
+            }
+        }
+        Self { flows, cost: dear.add(&cheap), scale: dear.sub(&cheap), trespass }
+    }
+
+    pub(crate) fn is_allowed(&self) -> bool {
+        self.trespass.is_zero()
+    }
+
+    /// The error for a coupling that has the least mass on forbidden cells, and these `high` nodes.
+    pub(crate) fn infeasible(&self, layout: &Layout<'_>, high: &[bool]) -> Infeasible {
+        let [rows, columns] = SIDES.map(|side| {
+            let cut_off = layout.cells.massive(side).filter(|&node| high[node] == (side == Side::Source));
+            cut_off.filter_map(|node| layout.index(node)).collect()
+        });
+        let [shortfall, total] =
+            [&self.trespass, &layout.masses.total].map(|mass| mass.over_up(&layout.masses.denominator));
+        Infeasible { rows, columns, shortfall, total }
+    }
+}
+
+/// A coupling with a lower bound on the optimum.
+#[derive(Debug)]
+pub(crate) struct Certificate {
+    coupling: Coupling,
+    /// By node: feasible, and minus infinity for a node without mass.
+    potentials: Vec<f64>,
+    /// The exact potentials, if they prove the coupling optimal.
+    optimal: Option<Vec<Dyadic>>,
+    lower: f64,
+    upper: f64,
+}
+
+impl Certificate {
+    /// From float potentials that are feasible on the nodes with mass.
+    pub(crate) fn new(layout: &Layout<'_>, coupling: Coupling, potentials: Vec<f64>) -> Self {
+        let masses = &layout.masses;
+        let terms = masses.numerators.iter().zip(&potentials).filter(|(mass, _)| !mass.is_zero());
+        let dual: Option<Dyadic> = terms.map(|(mass, &p)| p.is_finite().then(|| mass.mul(&Dyadic::of(p)))).sum();
+        // No plan costs less than all the mass at the least cost: this proves an optimum of zero.
+        let floor = masses.total.mul(&Dyadic::of(layout.survey.least.min(0.0)));
+        let lower = dual.filter(|dual| *dual > floor).unwrap_or(floor).over_down(&masses.denominator);
+        let upper = if coupling.is_allowed() { coupling.cost.over_up(&masses.denominator) } else { f64::INFINITY };
+        Self { coupling, potentials, optimal: None, lower, upper }
+    }
+
+    /// From exact potentials that are feasible, and tight wherever the coupling has mass.
+    pub(crate) fn optimal(layout: &Layout<'_>, coupling: Coupling, optimal: Vec<Dyadic>) -> Self {
+        let denominator = &layout.masses.denominator;
+        let dual: Dyadic =
+            layout.masses.numerators.iter().zip(&optimal).map(|(mass, potential)| mass.mul(potential)).sum();
+        assert!(coupling.is_allowed() && dual == coupling.cost, "an optimal tree has no duality gap");
+        let potentials = layout.cells.where_massive(|node| optimal[node].over_down(&Dyadic::ONE));
+        let (lower, upper) = (dual.over_down(denominator), coupling.cost.over_up(denominator));
+        Self { coupling, potentials, optimal: Some(optimal), lower, upper }
+    }
+
+    pub(crate) fn is_narrow(&self, layout: &Layout<'_>) -> bool {
+        let allowed = self.coupling.scale.over_down(&layout.masses.denominator).mul_down(f64::GAP_TOLERANCE);
+        self.coupling.is_allowed() && (self.upper <= self.lower.next_up() || self.upper.add_up(-self.lower) <= allowed)
+    }
+
+    /// The solution in the user's numbering. It is `Optimal` or `NotConverged`.
+    pub(crate) fn into_solution(
+        mut self,
+        layout: &Layout<'_>,
+        control: &Control<'_>,
+        rational: bool,
+    ) -> Result<Solution> {
+        let denominator = &layout.masses.denominator;
+        let status = if self.is_narrow(layout) { Status::Optimal } else { Status::NotConverged };
+        if status == Status::Optimal && !(self.lower.is_finite() && self.upper.is_finite()) {
+            return Err(ot_nostd::Error::Overflow.into());
+        }
+        // Rounded up, exact potentials give the massless nodes theirs with room to spare.
+        let mut extended = match &self.optimal {
+            Some(optimal) => layout.cells.where_massive(|node| optimal[node].over_up(&Dyadic::ONE)),
+            None => self.potentials.clone(),
+        };
+        extend_to_massless(&layout.cells, &mut extended);
+        for node in (0..extended.len()).filter(|&node| layout.cells.units[node] == 0) {
+            self.potentials[node] = extended[node];
+        }
+        let [f, g] = layout.by_user(|node| self.potentials[node]);
+
+        let (mut entries, mut leftovers) = (Vec::with_capacity(self.coupling.flows.len()), Vec::new());
+        for (source, target, flow) in &self.coupling.flows {
+            let mass = flow.over(denominator);
+            match (layout.index(*source), layout.index(*target)) {
+                (Some(row), Some(column)) => entries.push(Entry { row, column, mass }),
+                (Some(index), None) => leftovers.push(Leftover { side: Side::Source, index, mass }),
+                (None, index) => leftovers.extend(index.map(|index| Leftover { side: Side::Target, index, mass })),
+            }
+        }
+        leftovers.sort_by_key(|leftover| leftover.index);
+        Ok(Solution {
+            status,
+            value: if self.coupling.is_allowed() { self.coupling.cost.over(denominator) + 0.0 } else { f64::INFINITY },
+            lower: self.lower,
+            upper: self.upper,
+            plan: Plan::new(layout.cells.shape.into(), entries),
+            f,
+            g,
+            leftovers,
+            iterations: control.pivots,
+            rounds: control.rounds,
+            rational: (rational && self.coupling.is_allowed()).then(|| self.rational(layout)),
+        })
+    }
+
+    fn rational(&self, layout: &Layout<'_>) -> Rational {
+        let denominator = &layout.masses.denominator;
+        let entry = |(source, target, flow): &(usize, usize, Dyadic)| {
+            Some(Entry {
+                row: layout.index(*source)?,
+                column: layout.index(*target)?,
+                mass: flow.fraction(denominator),
+            })
+        };
+        let mut plan: Vec<_> = self.coupling.flows.iter().filter_map(entry).collect();
+        plan.sort_by_key(|entry| (entry.row, entry.column));
+        // A potential below the range of floats becomes one that is lower than any sum of 2³¹ costs.
+        let abyss = Dyadic::new((-1).into(), 1060);
+        let [f, g] = layout.by_user(|node| match (&self.optimal, self.potentials[node]) {
+            (Some(optimal), _) if layout.cells.units[node] > 0 => optimal[node].fraction(&Dyadic::ONE),
+            (_, f64::NEG_INFINITY) => abyss.fraction(&Dyadic::ONE),
+            (_, potential) => Dyadic::of(potential).fraction(&Dyadic::ONE),
+        });
+        Rational { value: self.coupling.cost.fraction(denominator), plan, f, g }
+    }
+}

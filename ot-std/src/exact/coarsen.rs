@@ -1,0 +1,218 @@
+//! A smaller problem that resembles a given one: nearby nodes merge into groups.
+//!
+//! Invariant: a group's mass is exactly that of its members. The costs are only a guide.
+
+use std::borrow::Cow;
+
+use ot_nostd::Side;
+use rayon::prelude::*;
+
+use super::cells::{Cells, Clouds, Costs, SIDES, draw, opposite};
+use crate::cost::Cost;
+use crate::geometry::{self, sort_along_tree};
+use crate::points::Points;
+
+/// The nodes in a group.
+const GROUP: usize = 4;
+
+/// For each node of the coarse problem, its members in the fine one.
+#[derive(Debug)]
+pub(crate) struct Groups {
+    starts: Vec<u32>,
+    members: Vec<u32>,
+    /// The real groups of each side, and the coarse sources with the dummy.
+    shape: [usize; 2],
+    rows: usize,
+}
+
+impl Groups {
+    /// The groups that `split` makes of each side; the dummy stays alone.
+    fn new(cells: &Cells<'_>, mut split: impl FnMut(Side, &mut dyn FnMut(&[u32]))) -> Self {
+        let mut groups = Self { starts: vec![0], members: Vec::with_capacity(cells.nodes()), shape: [0; 2], rows: 0 };
+        for side in SIDES {
+            groups.rows = groups.len();
+            split(side, &mut |members| groups.push(members));
+            groups.shape[side as usize] = groups.len() - groups.rows;
+            if let Some((_, dummy)) = cells.dummy().filter(|dummy| dummy.0 == side) {
+                groups.push(&[dummy as u32]);
+            }
+        }
+        groups
+    }
+
+    fn push(&mut self, members: &[u32]) {
+        self.members.extend_from_slice(members);
+        self.starts.push(self.members.len() as u32);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub(crate) fn members(&self, group: usize) -> &[u32] {
+        &self.members[self.starts[group] as usize..self.starts[group + 1] as usize]
+    }
+
+    fn real(&self, side: Side) -> std::ops::Range<usize> {
+        let first = if side == Side::Source { 0 } else { self.rows };
+        first..first + self.shape[side as usize]
+    }
+
+    /// Each member of a group, with its share of the group's mass.
+    fn shares(&self, cells: &Cells<'_>, group: usize) -> impl Iterator<Item = (usize, f64)> {
+        let members = self.members(group).iter().map(|&node| (node as usize, cells.units[node as usize]));
+        let per_unit = 1.0 / members.clone().map(|member| member.1).sum::<i64>() as f64;
+        members.map(move |(node, units)| (node, units as f64 * per_unit))
+    }
+
+    fn problem<'a>(&self, cells: &Cells<'_>, costs: Costs<'a>) -> Cells<'a> {
+        let units =
+            (0..self.len()).map(|group| self.members(group).iter().map(|&node| cells.units[node as usize]).sum());
+        Cells::new(costs, self.rows, units.collect())
+    }
+}
+
+/// The problem on the distinct points, if many are repeated. Its optimum is the fine problem's.
+pub(crate) fn merge_duplicates(cells: &Cells<'_>) -> Option<(Cells<'static>, Groups)> {
+    let Costs::Clouds(clouds) = &cells.costs else { return None };
+    let point = |side: Side, node: u32| clouds.points[side as usize].point(node as usize - cells.real(side).start);
+    // The k-d order puts most copies next to each other.
+    let repeats = |side| {
+        cells.real(side).skip(1).filter(|&node| point(side, node as u32 - 1) == point(side, node as u32)).count()
+    };
+    if 4 * SIDES.map(repeats).iter().sum::<usize>() < cells.nodes() {
+        return None;
+    }
+    let groups = Groups::new(cells, |side, push| {
+        let mut nodes: Vec<u32> = cells.massive(side).map(|node| node as u32).collect();
+        nodes.sort_by(|&a, &b| point(side, a).partial_cmp(point(side, b)).expect("coordinates are finite"));
+        let runs: Vec<&[u32]> = nodes.chunk_by(|&a, &b| point(side, a) == point(side, b)).collect();
+        let distinct =
+            clouds.points[side as usize].select(runs.iter().map(|run| run[0] as usize - cells.real(side).start));
+        let mut order: Vec<u32> = (0..runs.len() as u32).collect();
+        sort_along_tree(&distinct, &mut order);
+        order.into_iter().for_each(|run| push(runs[run as usize]));
+    });
+    let points = SIDES.map(|side| {
+        let firsts = groups.real(side).map(|group| groups.members(group)[0] as usize - cells.real(side).start);
+        clouds.points[side as usize].select(firsts)
+    });
+    Some((groups.problem(cells, Costs::Clouds(Clouds::new(points, clouds.metric))), groups))
+}
+
+/// The problem on groups of four, unless the members of a group are not alike.
+///
+/// `ordered` says that the nodes are already in k-d order. Table costs count as at most `cap`, and
+/// are stored if they take at most `memory` bytes.
+pub(crate) fn coarsen<'a>(cells: &'a Cells<'_>, ordered: bool, cap: f64, memory: usize) -> Option<(Cells<'a>, Groups)> {
+    let counts = SIDES.map(|side| cells.massive(side).count());
+    // A side that is much the smaller waits until the other has come down to it.
+    let merges = |side: Side| 2 * counts[side as usize] >= counts[opposite(side) as usize];
+    let groups = Groups::new(cells, |side, push| {
+        let mut nodes: Vec<u32> = cells.massive(side).map(|node| node as u32).collect();
+        if !ordered {
+            nodes = order_by_costs(cells, side, &nodes, cap);
+        }
+        nodes.chunks(if merges(side) { GROUP } else { 1 }).for_each(push);
+    });
+    let unlike = |side| merges(side) && likeness(cells, &groups, side, cap) > super::tune("LIKE", 0.85);
+    if SIDES.into_iter().any(unlike) {
+        return None;
+    }
+    let costs = match &cells.costs {
+        Costs::Clouds(clouds) => {
+            Costs::Clouds(Clouds::new(SIDES.map(|side| centroids(cells, clouds, &groups, side)), clouds.metric))
+        }
+        Costs::Table(cost) => {
+            let firsts: Vec<usize> = (0..groups.len()).map(|group| groups.members(group)[0] as usize).collect();
+            let rows = groups.rows;
+            let sampled = Cost::from_fn(groups.shape[0], groups.shape[1], move |row, column| {
+                cells.cost(firsts[row], firsts[rows + column]).min(cap)
+            });
+            Costs::Table(Cow::Owned(if sampled.fits(memory) { mean_costs(cells, cost, &groups, cap) } else { sampled }))
+        }
+    };
+    Some((groups.problem(cells, costs), groups))
+}
+
+fn centroids(cells: &Cells<'_>, clouds: &Clouds, groups: &Groups, side: Side) -> Points<'static> {
+    let points = &clouds.points[side as usize];
+    let mut data = vec![0.0; groups.real(side).len() * points.dimension()];
+    for (centroid, group) in data.chunks_mut(points.dimension()).zip(groups.real(side)) {
+        // Offsets from one member are small, so the centroid stays inside the cloud's box.
+        let anchor = points.point(groups.members(group)[0] as usize - cells.real(side).start);
+        for (node, share) in groups.shares(cells, group) {
+            let offsets = points.point(node - cells.real(side).start).iter().zip(anchor).map(|(x, anchor)| x - anchor);
+            centroid.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += share * offset);
+        }
+        centroid.iter_mut().zip(anchor).for_each(|(sum, anchor)| *sum += anchor);
+    }
+    Points::owned(data, points.dimension())
+}
+
+/// The costs between groups, averaged by mass. The matrix is read in the order in which it is stored.
+fn mean_costs(cells: &Cells<'_>, cost: &Cost<'_>, groups: &Groups, cap: f64) -> Cost<'static> {
+    let transposed = cost.by_columns();
+    let (lines, side) = transposed.as_ref().map_or((cost, Side::Source), |lines| (lines, Side::Target));
+    let (across, length) = (opposite(side), lines.shape().1);
+    let shares: Vec<(usize, f64)> = groups.real(across).flat_map(|group| groups.shares(cells, group)).collect();
+    let mut data = vec![0.0; groups.shape[0] * groups.shape[1]];
+    let fill = |(buffer, mean): &mut (Vec<f64>, Vec<f64>), (group, costs): (usize, &mut [f64])| {
+        mean.fill(0.0);
+        for (node, share) in groups.shares(cells, groups.real(side).start + group) {
+            let line = lines.row(node - cells.real(side).start, 0, buffer);
+            mean.iter_mut().zip(line).for_each(|(sum, &cost)| *sum += share * if cost < cap { cost } else { cap });
+        }
+        let (mut shares, first) = (shares.iter(), cells.real(across).start);
+        for (cost, group) in costs.iter_mut().zip(groups.real(across)) {
+            *cost = shares
+                .by_ref()
+                .take(groups.members(group).len())
+                .map(|&(node, share)| share * mean[node - first])
+                .sum();
+        }
+    };
+    let tasks = data.par_chunks_mut(groups.shape[across as usize]).enumerate();
+    tasks
+        .with_min_len(geometry::lines_per_task(GROUP * length))
+        .for_each_init(|| (vec![0.0; length], vec![0.0; length]), fill);
+    Cost::dense(groups.shape.into(), data, side == Side::Target)
+}
+
+/// Sorts nodes so that neighbours have similar costs: each is placed by its costs to a few nodes of
+/// the other side, less their mean.
+fn order_by_costs(cells: &Cells<'_>, side: Side, nodes: &[u32], cap: f64) -> Vec<u32> {
+    const PROBES: usize = 8;
+    let others: Vec<usize> = cells.massive(opposite(side)).collect();
+    let probes: [usize; PROBES] = std::array::from_fn(|probe| others[draw(probe as u64, others.len())]);
+    let place = |&node: &u32| {
+        let costs = probes.map(|probe| cells.cost(node as usize, probe).min(cap));
+        let mean = costs.iter().sum::<f64>() / PROBES as f64;
+        costs.map(|cost| cost - mean)
+    };
+    let mut order: Vec<u32> = (0..nodes.len() as u32).collect();
+    sort_along_tree(&Points::owned(nodes.iter().flat_map(place).collect(), PROBES), &mut order);
+    order.into_iter().map(|at| nodes[at as usize]).collect()
+}
+
+/// How much the difference of two costs varies inside a group, against between any two nodes of the
+/// side: near 0 where groups are tight, and near 1 where they mean nothing. The largest tenth of
+/// the samples is dropped, against the odd huge cost.
+fn likeness(cells: &Cells<'_>, groups: &Groups, side: Side, cap: f64) -> f64 {
+    let samples = (cells.nodes() / 4).clamp(16, 512);
+    let some_group = |side, seed| groups.members(groups.real(side).start + draw(seed, groups.real(side).len()));
+    let [inside, between] = [true, false].map(|inside| {
+        let vary = |sample: usize| {
+            let seed = 4 * sample as u64;
+            let group = some_group(side, seed);
+            let pair = [group[0], if inside { group[group.len() - 1] } else { some_group(side, seed + 1)[0] }];
+            let across = [2, 3].map(|k| some_group(opposite(side), seed + k)[0] as usize);
+            let [one, other] = pair.map(|node| across.map(|probe| cells.cost(node as usize, probe).min(cap)));
+            ((one[0] - one[1]) - (other[0] - other[1])).abs()
+        };
+        let mut variations: Vec<f64> = (0..samples).map(vary).collect();
+        variations.sort_unstable_by(f64::total_cmp);
+        variations[..samples * 9 / 10].iter().sum::<f64>()
+    });
+    if between > 0.0 { inside / between } else { 1.0 }
+}

@@ -1,0 +1,156 @@
+//! Exact optimal transport, with a certificate.
+//!
+//! Floats find a good spanning tree, coarse to fine and on a few candidate cells. Its flows are then
+//! recomputed exactly, which gives a true coupling, and one scan of all the cells gives feasible
+//! potentials. If those two bounds are not close, the simplex goes on in exact arithmetic. The
+//! result has the same bits at any thread count and vector width.
+//!
+//! ```
+//! use ot_std::{Problem, Weights, exact};
+//!
+//! let problem = Problem::new(Weights::Uniform, Weights::Uniform, &[[1.0, 3.0, 4.0], [0.0, 2.0, 3.0], [4.0, 2.0, 1.0]])?;
+//! let solution = exact::solve(&problem, &exact::Options::default().rational(true))?;
+//! assert_eq!(solution.rational.unwrap().value.to_string(), "4/3");
+//! # Ok::<(), ot_std::Error>(())
+//! ```
+
+mod cells;
+mod certificate;
+mod coarsen;
+mod control;
+mod duals;
+mod dyadic;
+mod finish;
+mod guide;
+mod layout;
+mod masses;
+mod network;
+mod rounds;
+mod solution;
+mod start;
+
+use ot_nostd::{Side, Status};
+use rayon::prelude::*;
+
+pub use dyadic::Fraction;
+pub use solution::{Leftover, Options, Rational, Solution};
+
+use crate::error::Result;
+use crate::problem::Problem;
+use certificate::{Certificate, Coupling};
+use control::Control;
+use finish::Proof;
+use guide::Setting;
+use layout::Layout;
+use rounds::Outcome;
+use start::Guide;
+
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    static T: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    T.iter().find(|t| t.0 == name).map_or(default, |t| t.1)
+}
+
+/// Finds a plan of least cost, on the threads of the ambient rayon pool.
+///
+/// # Errors
+/// `infeasible`; `overflow` if the optimum is beyond `f64`; `nan-cost` from a closure.
+pub fn solve(problem: &Problem<'_>, options: &Options<'_>) -> Result<Solution> {
+    let layout = Layout::new(problem, options.memory_budget, true)?;
+    let mut control = Control::new(options.max_iterations, options.monitor);
+    let setting = Setting { survey: layout.survey, memory: options.memory_budget };
+    let (mut guide, priced) = guide::solve(&layout.cells, setting, &mut control);
+
+    let potentials = priced.unwrap_or_else(|| potentials_of_tree(&layout, &mut guide));
+    let certificate = Certificate::new(&layout, exact_coupling(&layout, &guide), potentials.clone());
+    if control.is_stopped() || !options.rational && certificate.is_narrow(&layout) {
+        return certificate.into_solution(&layout, &control, false);
+    }
+
+    let mut proof = guide.to_exact(&layout.masses.numerators);
+    proof.add(&layout.cells, guide.candidates());
+    drop(guide);
+    let (outcome, optimal) = finish::optimize(&mut proof, &layout.cells, &mut control);
+    let coupling = coupling_of(&layout, &proof);
+    match outcome {
+        Outcome::Settled => {
+            Certificate::optimal(&layout, coupling, optimal).into_solution(&layout, &control, options.rational)
+        }
+        Outcome::Blocked(high) => Err(coupling.infeasible(&layout, &high).into()),
+        Outcome::Stopped => Certificate::new(&layout, coupling, potentials).into_solution(&layout, &control, false),
+    }
+}
+
+/// Solves each problem as [`solve`] does, several at a time. The results are in the same order.
+///
+/// ```
+/// use ot_std::{Cost, Metric, Problem, Weights, exact};
+///
+/// let targets = [[[1.0], [2.0]], [[5.0], [6.0]]];
+/// let problem = |y| Problem::new(Weights::Uniform, Weights::Uniform, Cost::points(&[[0.0], [1.0]], y, Metric::Euclidean)?);
+/// let problems = targets.iter().map(problem).collect::<Result<Vec<_>, _>>()?;
+/// let solutions = exact::solve_many(&problems, &exact::Options::default());
+/// assert_eq!(solutions[1].as_ref().unwrap().value, 5.0);
+/// # Ok::<(), ot_std::Error>(())
+/// ```
+pub fn solve_many(problems: &[Problem<'_>], options: &Options<'_>) -> Vec<Result<Solution>> {
+    problems.par_iter().map(|problem| solve(problem, options)).collect()
+}
+
+/// The north-west corner plan, with bounds on the optimum.
+///
+/// It is `Feasible`, or `NotConverged` with an infinite `upper` if it uses a forbidden cell.
+///
+/// ```
+/// let problem = ot_std::Problem::new(&[1.0, 1.0], &[1.0, 1.0], &[[5.0, 1.0], [1.0, 5.0]])?;
+/// let corner = ot_std::exact::north_west(&problem, &Default::default())?;
+/// assert!(corner.value == 10.0 && corner.lower <= 2.0);
+/// # Ok::<(), ot_std::Error>(())
+/// ```
+///
+/// # Errors
+/// `nan-cost` from a closure; `overflow` if the plan's cost is beyond `f64`.
+pub fn north_west(problem: &Problem<'_>, options: &Options<'_>) -> Result<Solution> {
+    let layout = Layout::new(problem, options.memory_budget, false)?;
+    let proof = Proof::new(&layout.cells, |node| layout.masses.numerators[node].clone(), |_| {});
+    let coupling = coupling_of(&layout, &proof);
+    let is_allowed = coupling.is_allowed();
+    // The tree's own potentials are far off: take each column's least cost, and then each row's.
+    let mut potentials = layout.cells.where_massive(|_| 0.0);
+    for side in [Side::Target, Side::Source] {
+        duals::c_transform(&layout.cells, side, &mut potentials, |node| layout.cells.units[node] > 0);
+    }
+    let control = Control::new(0, options.monitor);
+    let solution =
+        Certificate::new(&layout, coupling, potentials).into_solution(&layout, &control, options.rational)?;
+    if is_allowed && !solution.value.is_finite() {
+        return Err(ot_nostd::Error::Overflow.into());
+    }
+    Ok(Solution { status: if is_allowed { Status::Feasible } else { Status::NotConverged }, ..solution })
+}
+
+/// Feasible potentials for a tree that was never priced.
+fn potentials_of_tree(layout: &Layout<'_>, guide: &mut Guide) -> Vec<f64> {
+    guide.set_potentials(&layout.cells);
+    let of_tree = rounds::potentials(guide, &layout.cells, &0.0);
+    let mut potentials = layout.cells.where_massive(|node| of_tree[node]);
+    duals::cap_by_dummy(&layout.cells, &mut potentials);
+    duals::c_transform(&layout.cells, Side::Source, &mut potentials, |node| layout.cells.units[node] > 0);
+    potentials
+}
+
+/// The guide's plan for the exact masses. Where rounding had hidden a negative flow, a sliver of mass
+/// takes another cell.
+fn exact_coupling(layout: &Layout<'_>, guide: &Guide) -> Coupling {
+    match &layout.unit {
+        Some(unit) => {
+            Coupling::new(layout, guide.basis().map(|(source, target, &flow)| (source, target, unit.times(flow))))
+        }
+        None => coupling_of(layout, &guide.to_exact(&layout.masses.numerators)),
+    }
+}
+
+fn coupling_of(layout: &Layout<'_>, proof: &Proof) -> Coupling {
+    Coupling::new(layout, proof.basis().map(|(source, target, flow)| (source, target, flow.clone())))
+}

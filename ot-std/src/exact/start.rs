@@ -1,0 +1,183 @@
+//! The first tree and the first candidates of a scale: from a coarser solution, or from nothing.
+
+use ot_nostd::Side;
+use ot_nostd::engine::Start;
+
+use super::cells::{Cells, Costs, Shortlist};
+use super::coarsen::Groups;
+use super::network::{INTACT, Network};
+use super::rounds::{dummy_cells, pairs, potentials};
+use crate::cost::Kind;
+
+/// The network that guides a solve: masses in units, costs in floats.
+pub(crate) type Guide = Network<i64, f64>;
+
+/// The first candidates of each row and each column.
+const KEPT: usize = 8;
+
+/// A candidate's source node, target node and rank.
+type Ranked = (usize, usize, f64);
+
+/// The north-west corner, with no candidates but the dummy's.
+pub(crate) fn north_west(cells: &Cells<'_>) -> Guide {
+    with_tree(cells, |_| {})
+}
+
+fn with_tree(cells: &Cells<'_>, prefer: impl FnOnce(&mut Start<'_, '_, i64, f64, u32>)) -> Guide {
+    let mut network = Network::new(cells, |node| cells.units[node], prefer);
+    network.add(cells, dummy_cells(cells));
+    network
+}
+
+/// The north-west corner, with every cell a candidate.
+pub(crate) fn with_all_cells(cells: &Cells<'_>) -> Guide {
+    let mut network = north_west(cells);
+    let of_row = |source| cells.massive(Side::Target).map(move |target| (source, target));
+    network.add(cells, cells.massive(Side::Source).flat_map(of_row));
+    network
+}
+
+/// The listed cells of a sparse problem, or else those that are cheapest once each row's and column's
+/// least cost is taken out. The tree takes them greedily.
+pub(crate) fn cold(cells: &Cells<'_>) -> Guide {
+    let mut ranked: Vec<Ranked> = Vec::new();
+    if let Costs::Table(cost) = &cells.costs
+        && let Kind::Sparse(sparse) = &cost.kind
+    {
+        for source in cells.massive(Side::Source) {
+            let listed = sparse.row(source).iter().map(|&(column, cost)| (source, cells.rows + column, cost));
+            ranked.extend(listed.filter(|cell| cells.units[cell.1] > 0));
+        }
+    } else {
+        ranked = shortlists(cells, cells.where_massive(|_| 0.0));
+    }
+    ranked.sort_unstable_by(|a, b| a.2.total_cmp(&b.2).then((a.0, a.1).cmp(&(b.0, b.1))));
+    let mut network = with_tree(cells, |start| {
+        ranked.iter().filter(|cell| cell.2 < f64::INFINITY).for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
+    });
+    network.add(cells, ranked.into_iter().map(|cell| (cell.0, cell.1)));
+    network
+}
+
+/// The cheapest cells of each column under the potentials f, then of each row under the c-transform of f.
+fn shortlists(cells: &Cells<'_>, mut potentials: Vec<f64>) -> Vec<Ranked> {
+    /// Values this close, relative to a typical cost, count as tied.
+    const TIED: f64 = 1e-10;
+    let mut sample: Vec<f64> = cells
+        .massive(Side::Source)
+        .zip(cells.massive(Side::Target))
+        .take(15)
+        .map(|(s, t)| cells.cost(s, t).abs())
+        .collect();
+    sample.retain(|cost| cost.is_finite() && *cost > 0.0);
+    sample.sort_unstable_by(f64::total_cmp);
+    let noise = TIED * sample.get(sample.len() / 4).unwrap_or(&1.0);
+    let pick = |node| {
+        Shortlist::<KEPT>::new(node, if cells.units[node] > 0 { f64::INFINITY } else { f64::NEG_INFINITY }, noise)
+    };
+    let columns = cells.scan(Side::Target, &potentials, pick);
+    for (node, column) in cells.real(Side::Target).zip(&columns) {
+        potentials[node] = if column.least().is_finite() { column.least() } else { f64::NEG_INFINITY };
+    }
+    let rows = cells.scan(Side::Source, &potentials, pick);
+    pairs(cells, &rows, &columns).collect()
+}
+
+/// Splits each cell of the coarse plan among the members of its two groups.
+///
+/// Going up the coarse tree from its leaves, a group has exactly its cell's flow left, and all of it
+/// goes to the parent group. So the fine tree moves the same mass between the same groups.
+/// If the members are `identical`, that tree is as good as the coarse one, and needs no candidates.
+pub(crate) fn refine(
+    cells: &Cells<'_>,
+    coarse: &Cells<'_>,
+    groups: &Groups,
+    guide: &mut Guide,
+    identical: bool,
+) -> Guide {
+    let edges = leaves_first(guide);
+    if identical {
+        let mut first_open = vec![0; groups.len()];
+        return with_tree(cells, |start| {
+            edges.iter().for_each(|&edge| fill_in_order(start, groups, edge, &mut first_open))
+        });
+    }
+    let extended = extend_potentials(cells, coarse, groups, guide);
+    let mut children = Vec::new();
+    let mut network = with_tree(cells, |start| {
+        for &(source_group, target_group, has_flow) in &edges {
+            let first = children.len();
+            for &source in groups.members(source_group) {
+                children.extend(groups.members(target_group).iter().map(|&target| {
+                    let (source, target) = (source as usize, target as usize);
+                    (source, target, cells.cost(source, target) - extended[source] - extended[target])
+                }));
+            }
+            children[first..].sort_unstable_by(|a, b| a.2.total_cmp(&b.2));
+            children[first..].iter().for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
+            if !has_flow || super::tune("CHILD", 1.0) == 0.0 {
+                children.truncate(first);
+            }
+        }
+    });
+    children.extend(shortlists(cells, extended));
+    let mut keys: Vec<(u32, u32)> = children.into_iter().map(|cell| (cell.0 as u32, cell.1 as u32)).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    network.add(cells, keys.into_iter().map(|(source, target)| (source as usize, target as usize)));
+    network
+}
+
+/// The source node and target node of each cell of the tree, and whether it has flow; children first.
+fn leaves_first(guide: &mut Guide) -> Vec<(usize, usize, bool)> {
+    let tree = guide.tree();
+    let nodes = std::iter::successors(tree.previous(tree.root()), |&node| tree.previous(node));
+    nodes.map_while(|node| tree.cell(node)).map(|(row, column, &flow)| (row, tree.rows() + column, flow > 0)).collect()
+}
+
+/// The north-west corner rule between two groups, each going on from its first open member.
+fn fill_in_order(
+    start: &mut Start<'_, '_, i64, f64, u32>,
+    groups: &Groups,
+    edge: (usize, usize, bool),
+    first_open: &mut [usize],
+) {
+    let mut open_member = |start: &Start<'_, '_, i64, f64, u32>, group: usize| {
+        let members = groups.members(group);
+        first_open[group] += members[first_open[group]..].iter().position(|&node| start.is_open(node as usize))?;
+        Some(members[first_open[group]] as usize)
+    };
+    while let (Some(source), Some(target)) = (open_member(start, edge.0), open_member(start, edge.1)) {
+        start.fill(source, target).expect(INTACT);
+    }
+}
+
+/// Potentials for the fine nodes: each takes its group's, plus how much dearer than the group it is
+/// toward the groups that the coarse plan trades with.
+fn extend_potentials(cells: &Cells<'_>, coarse: &Cells<'_>, groups: &Groups, guide: &mut Guide) -> Vec<f64> {
+    guide.set_potentials(coarse);
+    let of_groups = potentials(guide, coarse, &0.0);
+    let mut extended = vec![f64::NEG_INFINITY; cells.nodes()];
+    for (group, &potential) in of_groups.iter().enumerate() {
+        groups.members(group).iter().for_each(|&node| extended[node as usize] = potential);
+    }
+    let mut sums = Vec::new();
+    for (source, target, &flow) in guide.basis().filter(|cell| *cell.2 > 0) {
+        for (group, other) in [(source, target), (target, source)] {
+            let others = groups.members(other);
+            let toward =
+                |&node: &u32| others.iter().map(|&other| cells.cost(node as usize, other as usize)).sum::<f64>();
+            sums.clear();
+            sums.extend(groups.members(group).iter().map(toward));
+            let weight = |&node: &u32| cells.units[node as usize] as f64 / coarse.units[group] as f64;
+            let mean: f64 = sums.iter().zip(groups.members(group)).map(|(sum, node)| sum * weight(node)).sum();
+            let share = flow as f64 / coarse.units[group] as f64 / others.len() as f64;
+            if mean.abs() < 1e290 {
+                sums.iter()
+                    .zip(groups.members(group))
+                    .for_each(|(sum, &node)| extended[node as usize] += share * (sum - mean));
+            }
+        }
+    }
+    extended
+}

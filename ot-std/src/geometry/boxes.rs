@@ -1,0 +1,290 @@
+//! Nested boxes over a cloud with potentials g, to skip the points y where C(x, y) - g(y) is large.
+//!
+//! A box with centre c and half-widths h keeps a plane above its potentials:
+//! g(y) <= offset + s·(y - c). Each metric is convex in y, so C(x, y) >= L + v·(y - c) for a slope v
+//! and a value L near C(x, c). Inside the box, then,
+//!
+//! C(x, y) - g(y) >= L - offset - Σ |v - s| h.
+//!
+//! Near an optimum v and s almost cancel, so the bound errs only to second order in h.
+//!
+//! **Rounding.** The float cost, v, L and the plane are each within (d + 4) roundoffs of the real
+//! ones, relative to the sums of their terms' magnitudes. Every such sum is charged `slack`, which
+//! is four times that. Squares that underflow move a cost by less than `UNDERFLOW`. The caller keeps
+//! costs below `MAX_COST`, so that none overflows; a plane that does is replaced by infinity.
+
+use fearless_simd::{f64x8, prelude::*};
+use ot_nostd::Metric;
+
+use super::cloud::{BLOCK, Cloud};
+
+/// The boxes under one parent: one vector.
+const FAN: usize = 8;
+/// Above the square root of any sum of underflows.
+const UNDERFLOW: f64 = 1e-150;
+/// Sweeps of the least-squares fit of a plane. It starts from the parent's, so few are needed.
+const FIT_SWEEPS: usize = 2;
+
+/// One axis of eight boxes.
+#[derive(Clone, Copy, Debug, Default)]
+struct Axis {
+    centre: [f64; FAN],
+    half: [f64; FAN],
+    slope: [f64; FAN],
+}
+
+/// The boxes of one size, in families of eight.
+#[derive(Debug)]
+struct Tier {
+    /// By family, then by axis.
+    axes: Vec<Axis>,
+    /// Minus infinity for a box without a point that counts.
+    offsets: Vec<[f64; FAN]>,
+}
+
+/// A cloud with potentials, ready to be searched.
+#[derive(Debug)]
+pub(crate) struct Boxes<'a> {
+    cloud: &'a Cloud,
+    metric: Metric,
+    slack: f64,
+    /// By block. Minus infinity leaves a point out.
+    potentials: Vec<[[f64; 8]; 2]>,
+    /// The first tier has a box for each block, and the last a single family.
+    tiers: Vec<Tier>,
+}
+
+impl<'a> Boxes<'a> {
+    /// The largest cost for which the bounds hold.
+    pub(crate) const MAX_COST: f64 = 1e140;
+
+    /// Fits the planes, from the largest boxes down. The cloud should be in k-d order.
+    pub(crate) fn new(cloud: &'a Cloud, metric: Metric, potentials: &[f64]) -> Self {
+        let dimension = cloud.block(0).len();
+        let mut padded = vec![[[f64::NEG_INFINITY; 8]; 2]; cloud.blocks()];
+        padded.as_flattened_mut().as_flattened_mut()[..potentials.len()].copy_from_slice(potentials);
+        let slack = 2.0 * (dimension + 4) as f64 * f64::EPSILON;
+        let mut boxes = Self { cloud, metric, slack, potentials: padded, tiers: Vec::new() };
+        let mut span = 1;
+        while span * FAN < cloud.blocks() {
+            span *= FAN;
+        }
+        while span > 0 {
+            let tier = fearless_simd::dispatch!(super::level(), simd => boxes.fit_tier(simd, span));
+            boxes.tiers.insert(0, tier);
+            span /= FAN;
+        }
+        boxes
+    }
+
+    /// The boxes of `span` blocks each.
+    #[inline(always)]
+    fn fit_tier<S: Simd>(&self, simd: S, span: usize) -> Tier {
+        let (blocks, dimension) = (self.cloud.blocks(), self.cloud.block(0).len());
+        let families = blocks.div_ceil(span * FAN);
+        let mut tier = Tier {
+            axes: vec![Axis::default(); families * dimension],
+            offsets: vec![[f64::NEG_INFINITY; FAN]; families],
+        };
+        let mut heights = Vec::with_capacity(2 * span);
+        for (index, first) in (0..blocks).step_by(span).enumerate() {
+            let (family, lane) = (index / FAN, index % FAN);
+            let axes = &mut tier.axes[family * dimension..][..dimension];
+            if let Some(parents) = self.tiers.first() {
+                for (axis, parent) in axes.iter_mut().zip(&parents.axes[family / FAN * dimension..]) {
+                    axis.slope[lane] = parent.slope[family % FAN];
+                }
+            }
+            let fit = Fit { simd, boxes: self, vectors: 2 * first..2 * blocks.min(first + span), lane };
+            tier.offsets[family][lane] = fit.run(axes, &mut heights);
+        }
+        tier
+    }
+
+    /// Calls `offer(index, cost, cost - potential)` for at least the points where the last is below
+    /// `limit`, nearest boxes first. Each call returns the new limit.
+    #[inline(always)]
+    pub(crate) fn search<S: Simd>(
+        &self,
+        simd: S,
+        point: &[f64],
+        mut limit: f64,
+        stack: &mut Vec<(f64, u32, u32)>,
+        mut offer: impl FnMut(usize, f64, f64) -> f64,
+    ) {
+        stack.push((f64::NEG_INFINITY, self.tiers.len() as u32, 0));
+        while let Some((bound, height, index)) = stack.pop() {
+            if bound >= limit {
+                continue;
+            }
+            if height > 0 {
+                let bounds = self.bounds(simd, point, &self.tiers[height as usize - 1], index as usize);
+                let mut open = bounds.simd_lt(limit).to_bitmask();
+                let nearest = bounds.simd_eq(bounds.reduce_min()).to_bitmask() & open;
+                let nearest = nearest & nearest.wrapping_neg();
+                open ^= nearest;
+                for mut lanes in [open, nearest] {
+                    while lanes != 0 {
+                        let lane = lanes.trailing_zeros();
+                        stack.push((bounds[lane as usize], height - 1, index * FAN as u32 + lane));
+                        lanes &= lanes - 1;
+                    }
+                }
+                continue;
+            }
+            let block = index as usize;
+            let costs = self.cloud.costs(simd, self.metric, point, block);
+            for (half, (costs, potentials)) in costs.into_iter().zip(&self.potentials[block]).enumerate() {
+                let values = costs - f64x8::load_array_ref(simd, potentials);
+                let mut lanes = values.simd_lt(limit).to_bitmask();
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros() as usize;
+                    limit = offer(block * BLOCK + 8 * half + lane, costs[lane], values[lane]);
+                    lanes &= lanes - 1;
+                }
+            }
+        }
+    }
+
+    /// The bound for each box of a family. It is never NaN.
+    #[inline(always)]
+    fn bounds<S: Simd>(&self, simd: S, point: &[f64], tier: &Tier, family: usize) -> f64x8<S> {
+        let axes = &tier.axes[family * point.len()..][..point.len()];
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        // The distance that the slope of a Euclidean or Chebyshev cost is scaled by.
+        let mut reach = zero;
+        if matches!(self.metric, Metric::Euclidean | Metric::Chebyshev) {
+            for (axis, &coordinate) in axes.iter().zip(point) {
+                let gap = f64x8::load_array_ref(simd, &axis.centre) - coordinate;
+                reach = if self.metric == Metric::Euclidean { reach + gap * gap } else { reach.max(gap.abs()) };
+            }
+            if self.metric == Metric::Euclidean {
+                reach = one / (reach.sqrt() + UNDERFLOW);
+            }
+        }
+        let (mut value, mut tilt, mut size) = (zero, zero, zero);
+        for (axis, &coordinate) in axes.iter().zip(point) {
+            let gap = f64x8::load_array_ref(simd, &axis.centre) - coordinate;
+            let (half, plane) = (f64x8::load_array_ref(simd, &axis.half), f64x8::load_array_ref(simd, &axis.slope));
+            // A norm lies above v·(y - x) for any v in its dual's unit ball; a square above its tangent.
+            let slope = match self.metric {
+                Metric::Euclidean => gap * reach,
+                Metric::Cityblock => gap.abs().simd_lt(half).select(plane.max(-1.0).min(1.0), one.copysign(gap)),
+                Metric::Chebyshev => {
+                    let is_widest = gap.abs().simd_eq(reach);
+                    reach = is_widest.select(-one, reach);
+                    is_widest.select(one.copysign(gap), zero)
+                }
+                _ => gap + gap,
+            };
+            value += if self.metric == Metric::SqEuclidean { gap * gap } else { slope * gap };
+            tilt += (slope - plane).abs() * half;
+            size += slope.abs() * (gap.abs() + half);
+        }
+        let bound = value - f64x8::load_array_ref(simd, &tier.offsets[family]) - tilt - size * self.slack - UNDERFLOW;
+        bound.simd_eq(bound).select(bound, f64x8::splat(simd, f64::NEG_INFINITY))
+    }
+}
+
+/// The fit of one box, which is `lane` of its family and holds these vectors of eight points.
+struct Fit<'a, S> {
+    simd: S,
+    boxes: &'a Boxes<'a>,
+    vectors: std::ops::Range<usize>,
+    lane: usize,
+}
+
+impl<S: Simd> Fit<'_, S> {
+    #[inline(always)]
+    fn coordinates(&self, vector: usize, axis: usize) -> f64x8<S> {
+        f64x8::load_array_ref(self.simd, &self.boxes.cloud.block(vector / 2)[axis][vector % 2])
+    }
+
+    #[inline(always)]
+    fn potentials(&self, vector: usize) -> f64x8<S> {
+        f64x8::load_array_ref(self.simd, &self.boxes.potentials[vector / 2][vector % 2])
+    }
+
+    /// Sets the box's centre, half-widths and slopes, and returns its offset.
+    #[inline(always)]
+    fn run(&self, axes: &mut [Axis], heights: &mut Vec<f64x8<S>>) -> f64 {
+        let lane = self.lane;
+        for (index, axis) in axes.iter_mut().enumerate() {
+            let mut low = self.coordinates(self.vectors.start, index);
+            let mut high = low;
+            for vector in self.vectors.clone() {
+                (low, high) = (low.min(self.coordinates(vector, index)), high.max(self.coordinates(vector, index)));
+            }
+            let (low, high) = (low.reduce_min(), high.reduce_max());
+            let centre = 0.5 * low + 0.5 * high + 0.0;
+            (axis.centre[lane], axis.half[lane]) = (centre, (high - centre).max(centre - low).next_up());
+        }
+        self.measure_heights(axes, heights);
+        for _ in 0..FIT_SWEEPS {
+            for (index, axis) in axes.iter_mut().enumerate() {
+                axis.slope[lane] += self.regress(index, axis.centre[lane], heights);
+            }
+        }
+        // Any slopes are sound: the offset is measured afresh for them.
+        self.measure_heights(axes, heights);
+        let mut highest = f64x8::splat(self.simd, f64::NEG_INFINITY);
+        for &height in heights.iter() {
+            highest = highest.max(height);
+        }
+        let rise: f64 = axes.iter().map(|axis| axis.slope[lane].abs() * axis.half[lane]).sum();
+        match highest.reduce_max() {
+            _ if !(4.0 * rise).is_finite() => f64::INFINITY,
+            f64::NEG_INFINITY if heights.len() == self.left_out() => f64::NEG_INFINITY,
+            offset => offset.max(f64::MIN) + self.boxes.slack * (offset.abs() + 2.0 * rise),
+        }
+    }
+
+    /// The vectors in which no point counts.
+    #[inline(always)]
+    fn left_out(&self) -> usize {
+        let potentials = &self.boxes.potentials.as_flattened()[self.vectors.clone()];
+        potentials.iter().filter(|&&vector| vector == [f64::NEG_INFINITY; 8]).count()
+    }
+
+    /// Each potential less the plane through the centre.
+    #[inline(always)]
+    fn measure_heights(&self, axes: &[Axis], heights: &mut Vec<f64x8<S>>) {
+        heights.clear();
+        for vector in self.vectors.clone() {
+            let mut height = self.potentials(vector);
+            for (index, axis) in axes.iter().enumerate() {
+                height -= (self.coordinates(vector, index) - axis.centre[self.lane]) * axis.slope[self.lane];
+            }
+            heights.push(height);
+        }
+    }
+
+    /// The least-squares slope of the heights along an axis, which is also taken out of them.
+    #[inline(always)]
+    fn regress(&self, axis: usize, centre: f64, heights: &mut [f64x8<S>]) -> f64 {
+        let (zero, one) = (f64x8::splat(self.simd, 0.0), f64x8::splat(self.simd, 1.0));
+        let (mut count, mut x, mut y, mut xx, mut xy) = (zero, zero, zero, zero, zero);
+        for (vector, &height) in self.vectors.clone().zip(heights.iter()) {
+            let counts = height.is_finite();
+            let (gap, height) =
+                (counts.select(self.coordinates(vector, axis) - centre, zero), counts.select(height, zero));
+            (count, x, y) = (count + counts.select(one, zero), x + gap, y + height);
+            (xx, xy) = (xx + gap * gap, xy + gap * height);
+        }
+        let [count, x, y, xx, xy] = [count, x, y, xx, xy].map(|lanes| add_lanes(lanes.to_array()));
+        let slope = (count * xy - x * y) / (count * xx - x * x);
+        if !slope.is_finite() {
+            return 0.0;
+        }
+        for (vector, height) in self.vectors.clone().zip(heights) {
+            *height -= (self.coordinates(vector, axis) - centre) * slope;
+        }
+        slope
+    }
+}
+
+/// A sum in a fixed order, unlike the instruction sets' own.
+#[inline(always)]
+fn add_lanes([a, b, c, d, e, f, g, h]: [f64; 8]) -> f64 {
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}

@@ -1,0 +1,81 @@
+//! A cloud laid out for vector instructions, and the costs from a point to a block of it.
+//!
+//! Invariant: each lane does what [`Metric::between`] does, in the same order and unfused, so a
+//! cost has the same bits here, in the core, and at any vector width.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use ot_nostd::Metric;
+
+use crate::points::Points;
+
+/// The points in a block: two vectors of eight.
+pub(crate) const BLOCK: usize = 16;
+
+/// Points in blocks, each holding its first coordinates, then its second, and so on. The last block
+/// is filled up with copies of the last point.
+#[derive(Clone, Debug)]
+pub(crate) struct Cloud {
+    len: usize,
+    dimension: usize,
+    lanes: Vec<[[f64; 8]; 2]>,
+}
+
+impl Cloud {
+    pub(crate) fn new(points: &Points<'_>) -> Self {
+        let (len, dimension) = (points.len(), points.dimension());
+        let mut lanes = vec![[[0.0; 8]; 2]; len.div_ceil(BLOCK) * dimension];
+        for place in 0..len.next_multiple_of(BLOCK) {
+            for (axis, &coordinate) in points.point(place.min(len - 1)).iter().enumerate() {
+                lanes[place / BLOCK * dimension + axis].as_flattened_mut()[place % BLOCK] = coordinate;
+            }
+        }
+        Self { len, dimension, lanes }
+    }
+
+    /// The number of blocks.
+    pub(crate) fn blocks(&self) -> usize {
+        self.len.div_ceil(BLOCK)
+    }
+
+    /// The coordinates of a block, by axis.
+    #[inline(always)]
+    pub(crate) fn block(&self, block: usize) -> &[[[f64; 8]; 2]] {
+        &self.lanes[block * self.dimension..][..self.dimension]
+    }
+
+    /// The costs from `point` to the points of a block, under a metric that has a kernel.
+    #[inline(always)]
+    pub(crate) fn costs<S: Simd>(&self, simd: S, metric: Metric, point: &[f64], block: usize) -> [f64x8<S>; 2] {
+        let (mut low, mut high) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        for ([first, second], &coordinate) in self.block(block).iter().zip(point) {
+            let first = f64x8::load_array_ref(simd, first) - coordinate;
+            let second = f64x8::load_array_ref(simd, second) - coordinate;
+            (low, high) = match metric {
+                Metric::Cityblock => (low + first.abs(), high + second.abs()),
+                Metric::Chebyshev => (low.max(first.abs()), high.max(second.abs())),
+                _ => (low + first * first, high + second * second),
+            };
+        }
+        if metric == Metric::Euclidean { [low.sqrt(), high.sqrt()] } else { [low, high] }
+    }
+
+    /// Fills `costs` with whole rows: those from the points of `x`, starting at `first`, to this cloud.
+    pub(crate) fn write_costs(&self, metric: Metric, x: &Points<'_>, first: usize, costs: &mut [f64]) {
+        dispatch!(super::level(), simd => self.write_rows(simd, metric, x, first, costs));
+    }
+
+    #[inline(always)]
+    fn write_rows<S: Simd>(&self, simd: S, metric: Metric, x: &Points<'_>, first: usize, costs: &mut [f64]) {
+        for block in 0..self.blocks() {
+            for (row, costs) in (first..).zip(costs.chunks_mut(self.len)) {
+                let [low, high] = self.costs(simd, metric, x.point(row), block);
+                let lanes = [low.to_array(), high.to_array()];
+                let rest = &mut costs[block * BLOCK..];
+                match rest.first_chunk_mut::<BLOCK>() {
+                    Some(whole) => whole.copy_from_slice(lanes.as_flattened()),
+                    None => rest.copy_from_slice(&lanes.as_flattened()[..self.len % BLOCK]),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Progress reports and cancellation.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What the solver is doing, in a word or two for a person.
+    pub stage: &'static str,
+    /// The pivots, iterations or batches so far.
+    pub iterations: u64,
+    /// The share of the work that is done, from 0 to 1, where that is known.
+    pub fraction: Option<f64>,
+    /// The marginal error, for an iterative method.
+    pub marginal_error: Option<f64>,
+}
+
+impl Progress {
+    /// A report with no optional field.
+    pub const fn new(stage: &'static str, iterations: u64) -> Self {
+        Self { stage, iterations, fraction: None, marginal_error: None }
+    }
+}
+
+type Callback<'a> = dyn Fn(&Progress) -> ControlFlow<()> + Sync + 'a;
+
+/// A callback that a solver calls now and then, from any thread. If it breaks, the solver stops and
+/// returns what it has, with a true certificate. The default does nothing.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use std::time::{Duration, Instant};
+/// use ot_std::{Monitor, Progress, exact};
+///
+/// let deadline = Instant::now() + Duration::from_secs(5);
+/// let watch = |_: &Progress| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+/// let options = exact::Options::default().monitor(Monitor::new(&watch));
+/// ```
+#[derive(Clone, Copy, Default)]
+pub struct Monitor<'a>(Option<&'a Callback<'a>>);
+
+impl<'a> Monitor<'a> {
+    /// Reports to `callback`.
+    pub fn new(callback: &'a (impl Fn(&Progress) -> ControlFlow<()> + Sync)) -> Self {
+        Self(Some(callback))
+    }
+
+    /// Passes a report on, and says whether to go on.
+    pub fn report(&self, progress: &Progress) -> ControlFlow<()> {
+        self.0.map_or(ControlFlow::Continue(()), |callback| callback(progress))
+    }
+}
+
+impl fmt::Debug for Monitor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0.is_some() { "Monitor(callback)" } else { "Monitor(none)" })
+    }
+}

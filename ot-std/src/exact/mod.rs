@@ -124,7 +124,7 @@ pub fn north_west(problem: &Problem<'_>, options: &Options<'_>) -> Result<Soluti
     let control = Control::new(0, options.monitor);
     let solution =
         Certificate::new(&layout, coupling, potentials).into_solution(&layout, &control, options.rational)?;
-    if is_allowed && !solution.value.is_finite() {
+    if is_allowed && !(solution.value.is_finite() && solution.upper.is_finite()) {
         return Err(ot_nostd::Error::Overflow.into());
     }
     Ok(Solution { status: if is_allowed { Status::Feasible } else { Status::NotConverged }, ..solution })

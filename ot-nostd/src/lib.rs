@@ -13,6 +13,7 @@
 //! | two histograms on the same bins | [`histogram::w1`] |
 //! | points on a line | [`line::Line`] |
 //! | any [`Cost`] | [`solve`], or a [`Simplex`] for a work budget and warm starts |
+//! | a smooth plan or distance | [`sinkhorn`] |
 //!
 //! Every answer has `lower <= optimum <= upper`, rounding errors included. Integers are exact. With
 //! floats, a solver that stops early or meets a badly scaled problem gives a wide interval, and its
@@ -27,6 +28,7 @@
 mod answer;
 mod cost;
 mod directed;
+mod elementary;
 mod error;
 pub mod histogram;
 mod interval;
@@ -35,6 +37,7 @@ mod marginals;
 mod number;
 mod problem;
 mod simplex;
+pub mod sinkhorn;
 mod tree;
 
 pub use answer::{Entry, Report, Status};
@@ -49,9 +52,12 @@ pub use simplex::{MAX_NODES, Simplex, Solution, Workspace, solve};
 #[doc(hidden)]
 pub mod engine {
     pub use crate::directed::Directed;
+    pub use crate::elementary::{Elementary, exp_bounds, exp_pair, log_bounds, log1p_up};
     pub use crate::interval::{Interval, Sum};
     pub use crate::marginals::Marginals;
     pub use crate::number::{Amount, Internals};
     pub use crate::simplex::{Note, State};
+    pub use crate::sinkhorn::evidence::{Evidence, Margin, Surcharge, deficit};
+    pub use crate::sinkhorn::state::{Node as SinkhornNode, State as SinkhornState};
     pub use crate::tree::{Index, Link, Start, Thread, Tree};
 }

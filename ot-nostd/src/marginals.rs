@@ -203,6 +203,12 @@ impl<'a, T: Number> Marginals<'a, T> {
         }
     }
 
+    /// The weights that the user gave.
+    #[inline]
+    pub fn weights(&self, side: Side) -> Weights<'a, T> {
+        self.measure(side).weights
+    }
+
     /// The rows and columns that the user gave.
     #[inline]
     pub fn shape(&self) -> (usize, usize) {

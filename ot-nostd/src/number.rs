@@ -4,6 +4,7 @@ use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use crate::directed::Directed;
+use crate::elementary::Elementary;
 
 /// What the spanning tree needs of a flow or a cost: add, subtract and compare.
 pub trait Amount: Clone + PartialOrd {
@@ -65,6 +66,7 @@ pub trait Number: Internals + Copy + PartialOrd + Debug + Send + Sync + 'static 
 /// `f32` or `f64`.
 pub trait Float:
     Number<Value = Self>
+    + Elementary
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>

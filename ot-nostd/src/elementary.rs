@@ -1,0 +1,108 @@
+//! The exponential and the logarithm, and intervals that hold their real values.
+//!
+//! Assumption: `libm`'s `exp`, `expm1`, `log` and `log1p` err by at most two units in the last place.
+//! Its sources claim one, and the tests hold that against big floats. Their `f32` versions compute
+//! in `f32` alone, and all give the same bits on every target.
+
+use crate::interval::Interval;
+use crate::number::Float;
+
+/// The functions and constants that the entropic solvers need of a float.
+pub trait Elementary: Copy {
+    /// The smallest number above zero.
+    const TINY: Self;
+    /// The smallest number with full precision.
+    const SMALL: Self;
+    /// The default marginal error, which the type reaches while ε is above 1% of the costs.
+    const MARGINAL_TOLERANCE: Self;
+    /// The largest multiple of ε that a potential can be while its last bit is well below ε.
+    const REACH: Self;
+
+    /// A constant, which must be exact in `f32`.
+    fn of(constant: f32) -> Self;
+    /// eˣ.
+    fn exponential(self) -> Self;
+    /// eˣ - 1.
+    fn exponential_less_one(self) -> Self;
+    /// ln x.
+    fn logarithm(self) -> Self;
+    /// ln (1 + x).
+    fn logarithm_of_one_plus(self) -> Self;
+}
+
+macro_rules! elementary {
+    ($float:ident, $tolerance:expr, $reach:expr, $exp:ident, $expm1:ident, $log:ident, $log1p:ident) => {
+        impl Elementary for $float {
+            const TINY: Self = $float::from_bits(1);
+            const SMALL: Self = $float::MIN_POSITIVE;
+            const MARGINAL_TOLERANCE: Self = $tolerance;
+            const REACH: Self = $reach;
+
+            #[inline]
+            fn of(constant: f32) -> Self {
+                constant.into()
+            }
+            #[inline]
+            fn exponential(self) -> Self {
+                libm::$exp(self)
+            }
+            #[inline]
+            fn exponential_less_one(self) -> Self {
+                libm::$expm1(self)
+            }
+            #[inline]
+            fn logarithm(self) -> Self {
+                libm::$log(self)
+            }
+            #[inline]
+            fn logarithm_of_one_plus(self) -> Self {
+                libm::$log1p(self)
+            }
+        }
+    };
+}
+
+elementary!(f32, 1e-4, 2e6, expf, expm1f, logf, log1pf);
+elementary!(f64, 1e-6, 1e9, exp, expm1, log, log1p);
+
+/// eˣ and eˣ - 1, each to a few units in its own last place.
+#[inline]
+pub fn exp_pair<T: Float>(x: T) -> (T, T) {
+    if x.magnitude() < T::ONE {
+        let less_one = x.exponential_less_one();
+        (less_one + T::ONE, less_one)
+    } else {
+        let power = x.exponential();
+        (power, power - T::ONE)
+    }
+}
+
+/// The interval around two results of `libm`, which holds whatever real values they stand for.
+///
+/// Two units in the last place are at most 4 roundoffs, or twice `TINY` among the subnormal numbers.
+/// The rest of the pad pays for its own rounding. A result that overflowed bounds nothing from below.
+fn padded<T: Float>(lower: T, upper: T) -> Interval<T> {
+    let pad = |value: T| value.magnitude() * (T::of(6.0) * T::ROUNDOFF) + T::of(4.0) * T::TINY;
+    Interval { lower: T::BOTTOM.larger(lower - pad(lower)), upper: T::TOP.smaller(upper + pad(upper)) }
+}
+
+/// Intervals that hold eˣ and eˣ - 1.
+pub fn exp_bounds<T: Float>(x: Interval<T>) -> (Interval<T>, Interval<T>) {
+    if -T::ONE < x.lower && x.upper < T::ONE {
+        let less_one = padded(x.lower.exponential_less_one(), x.upper.exponential_less_one());
+        (less_one.plus(Interval::ONE), less_one)
+    } else {
+        let power = padded(x.lower.exponential(), x.upper.exponential()).positive_part();
+        (power, power.minus(Interval::ONE))
+    }
+}
+
+/// An interval that holds ln x, for x that is not negative.
+pub fn log_bounds<T: Float>(x: Interval<T>) -> Interval<T> {
+    padded(x.lower.logarithm(), x.upper.logarithm())
+}
+
+/// At least ln (1 + x), for x that is not negative.
+pub fn log1p_up<T: Float>(x: T) -> T {
+    padded(T::ZERO, x.logarithm_of_one_plus()).upper
+}

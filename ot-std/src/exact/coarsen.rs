@@ -15,6 +15,10 @@ use crate::points::Points;
 /// The nodes in a group.
 const GROUP: usize = 4;
 
+/// The [`likeness`] above which a coarse scale costs more time than it saves: normal points in about
+/// eight dimensions.
+const UNLIKE: f64 = 0.6;
+
 /// For each node of the coarse problem, its members in the fine one.
 #[derive(Debug)]
 pub(crate) struct Groups {
@@ -115,7 +119,7 @@ pub(crate) fn coarsen<'a>(cells: &'a Cells<'_>, ordered: bool, cap: f64, memory:
         }
         nodes.chunks(if merges(side) { GROUP } else { 1 }).for_each(push);
     });
-    let unlike = |side| merges(side) && likeness(cells, &groups, side, cap) > super::tune("LIKE", 0.85);
+    let unlike = |side| merges(side) && likeness(cells, &groups, side, cap) > UNLIKE;
     if SIDES.into_iter().any(unlike) {
         return None;
     }

@@ -45,13 +45,6 @@ use layout::Layout;
 use rounds::Outcome;
 use start::Guide;
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static T: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    T.iter().find(|t| t.0 == name).map_or(default, |t| t.1)
-}
-
 /// Finds a plan of least cost, on the threads of the ambient rayon pool.
 ///
 /// # Errors

@@ -4,12 +4,16 @@
 
 use ot_nostd::engine::{Amount, Link, Start, Thread, Tree};
 
-use super::cells::{Cells, draw};
+use super::cells::Cells;
 use super::control::Control;
 use super::dyadic::Dyadic;
 
 /// Neither floats nor big numbers overflow into `None`, and all nodes are in range.
 pub(crate) const INTACT: &str = "the tree is intact";
+
+/// The candidates searched for each pivot of a local network. The usual √(cells) picks the most
+/// negative cells, which close the longest cycles: on 50,000 points that is ten times slower.
+const BLOCK: usize = 32;
 
 /// A number in which costs and potentials are kept.
 pub(crate) trait Price: Amount + Send + Sync {
@@ -61,9 +65,10 @@ pub(crate) struct Network<F, C> {
     root: usize,
     links: Vec<Link<F, u32>>,
     threads: Vec<Thread<C, u32>>,
-    /// In random order, so that each block is a fair sample.
     candidates: Vec<Candidate<C>>,
     cursor: usize,
+    /// Whether the tree is near the optimum and the candidates are in k-d order.
+    pub(crate) is_local: bool,
     /// Whether a forbidden cell was in the tree when the potentials were last computed.
     has_levels: bool,
     /// The mean size of a potential, or the largest step that one has taken since then.
@@ -86,6 +91,7 @@ impl<F: Amount, C: Price> Network<F, C> {
             threads,
             candidates: Vec::new(),
             cursor: 0,
+            is_local: false,
             has_levels: false,
             size: 0.0,
         };
@@ -108,6 +114,7 @@ impl<F: Amount, C: Price> Network<F, C> {
             threads: self.threads.iter().map(|thread| thread.with_potential(Dyadic::ZERO)).collect(),
             candidates: Vec::new(),
             cursor: 0,
+            is_local: false,
             rows: self.rows,
             root: self.root,
             has_levels: false,
@@ -127,13 +134,11 @@ impl<F: Amount, C: Price> Network<F, C> {
         cells.map(|(row, column, flow)| (row, self.rows + column, flow))
     }
 
-    /// Adds cells, each a source and a target node in either order, at random places.
+    /// Adds cells, each a source and a target node in either order.
     pub(crate) fn add(&mut self, cells: &Cells<'_>, pairs: impl IntoIterator<Item = (usize, usize)>) {
         for (one, other) in pairs {
             if let Some(cost) = C::of_cost(cells.cost(one, other)) {
-                let last = self.candidates.len();
                 self.candidates.push(Candidate { source: one.min(other) as u32, target: one.max(other) as u32, cost });
-                self.candidates.swap(last, draw(last as u64, last + 1));
             }
         }
     }
@@ -189,7 +194,7 @@ impl<F: Amount, C: Price> Network<F, C> {
     fn pivot_until<const LEVELS: bool>(&mut self, limit: u64, control: &mut Control<'_>) {
         let mut tree = Tree::new(self.rows, self.root, &mut self.links, &mut self.threads).expect(INTACT);
         let count = self.candidates.len();
-        let block = ((count.isqrt() as f64 * super::tune("BLOCK", 1.0)) as usize).max(16);
+        let block = if self.is_local { BLOCK } else { count.isqrt() };
         let mut unrewarded = 0;
         while unrewarded < count && control.pivots < limit {
             let candidates = &self.candidates[self.cursor..count.min(self.cursor + block)];

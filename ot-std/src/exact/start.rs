@@ -55,8 +55,16 @@ pub(crate) fn cold(cells: &Cells<'_>) -> Guide {
     let mut network = with_tree(cells, |start| {
         ranked.iter().filter(|cell| cell.2 < f64::INFINITY).for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
     });
-    network.add(cells, ranked.into_iter().map(|cell| (cell.0, cell.1)));
+    add_by_row(&mut network, cells, ranked);
     network
+}
+
+/// Adds each cell once. Row by row, a block of candidates touches few nodes.
+fn add_by_row(network: &mut Guide, cells: &Cells<'_>, ranked: Vec<Ranked>) {
+    let mut keys: Vec<u64> = ranked.into_iter().map(|cell| (cell.0 as u64) << 32 | cell.1 as u64).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    network.add(cells, keys.into_iter().map(|key| ((key >> 32) as usize, key as u32 as usize)));
 }
 
 /// The cheapest cells of each column under the potentials f, then of each row under the c-transform of f.
@@ -115,16 +123,14 @@ pub(crate) fn refine(
             }
             children[first..].sort_unstable_by(|a, b| a.2.total_cmp(&b.2));
             children[first..].iter().for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
-            if !has_flow || super::tune("CHILD", 1.0) == 0.0 {
+            if !has_flow {
                 children.truncate(first);
             }
         }
     });
     children.extend(shortlists(cells, extended));
-    let mut keys: Vec<(u32, u32)> = children.into_iter().map(|cell| (cell.0 as u32, cell.1 as u32)).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    network.add(cells, keys.into_iter().map(|(source, target)| (source as usize, target as usize)));
+    add_by_row(&mut network, cells, children);
+    network.is_local = true;
     network
 }
 

@@ -199,14 +199,22 @@ macro_rules! integer {
             fn is_count(self) -> bool {
                 true
             }
+            // Euclid's algorithm by shifts, since small chips divide in software. Each count carries
+            // what it contributes to the two that were given: the last one left is their divisor.
             fn lowest_terms(self, other: Self) -> (Self, Self) {
-                let (left, right) = (self.unsigned_abs(), other.unsigned_abs());
-                let (mut divisor, mut rest) = (left, right);
-                while let Some(next) = divisor.checked_rem(rest) {
-                    (divisor, rest) = (rest, next);
+                let (mut large, mut small) = ((self, 1, 0), (other, 0, 1));
+                while small.0 > 0 {
+                    if large.0 < small.0 {
+                        (large, small) = (small, large);
+                        continue;
+                    }
+                    let (mut multiple, mut parts) = (small.0, (large.1, large.2));
+                    while multiple <= large.0 - multiple {
+                        (multiple, parts) = (2 * multiple, (2 * parts.0, 2 * parts.1));
+                    }
+                    (large.0, small.1, small.2) = (large.0 - multiple, small.1 + parts.0, small.2 + parts.1);
                 }
-                let reduce = |count: Self| count.unsigned_abs().checked_div(divisor).unwrap_or(0) as Self;
-                (reduce(self), reduce(other))
+                (large.1, large.2)
             }
             #[inline]
             fn to_flow(self, _: Self) -> Self {

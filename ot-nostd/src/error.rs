@@ -94,6 +94,8 @@ impl Side {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// With a tag of a whole word, small chips move an error word by word, not with `memcpy`.
+#[repr(usize)]
 pub enum Error<T> {
     /// This side has no points.
     Empty(Side),

@@ -53,20 +53,24 @@ struct Tally<T: Number> {
     total: Interval<T>,
     /// n for uniform weights, which are stored as ones; otherwise 1.
     divisor: T,
-    /// Whether all the weights, and their total, are whole numbers.
-    counts: bool,
+    /// How far the other total may be from this one, relatively: zero if all the weights, and their
+    /// total, are whole numbers.
+    tolerance: T,
 }
 
 impl<T: Number> Tally<T> {
-    fn of(side: Side, weights: Weights<'_, T>, count: usize) -> Result<Self, Error<T>> {
-        let overflow = Error::TotalOverflow(side);
-        let (mut sum, mut divisor, mut counts) = (Sum::ZERO, T::ONE, true);
+    const EMPTY: Self = Self { sum: Sum::ZERO, total: Interval::ZERO, divisor: T::ZERO, tolerance: T::ZERO };
+
+    /// Fills an empty tally. Returning one would link `memcpy`, a tenth of a small solver's flash.
+    fn read(&mut self, side: Side, weights: Weights<'_, T>, count: usize) -> Result<(), Error<T>> {
+        let (overflow, mut counts) = (Error::TotalOverflow(side), true);
+        self.divisor = T::ONE;
         match weights {
             Weights::Given([]) => return Err(Error::Empty(side)),
             Weights::Uniform if count == 0 => return Err(Error::Empty(side)),
             Weights::Uniform => {
-                divisor = T::from_count(count).ok_or(overflow)?;
-                sum.add(divisor.widen());
+                self.divisor = T::from_count(count).ok_or(overflow)?;
+                self.sum.add(self.divisor.widen());
             }
             Weights::Given(weights) if weights.len() != count => {
                 return Err(Error::WeightCount { side, expected: count, found: weights.len() });
@@ -79,15 +83,15 @@ impl<T: Number> Tally<T> {
                         return Err(Error::NegativeWeight(side, index));
                     }
                     counts &= weight.is_count();
-                    sum.add(weight.widen());
+                    self.sum.add(weight.widen());
                 }
             }
         }
-        let total = narrow::<T>(sum.interval()).ok_or(overflow)?;
-        if total.upper == T::ZERO {
-            return Err(Error::ZeroMass(side));
+        self.total = narrow::<T>(self.sum.interval()).ok_or(overflow)?;
+        if !(counts && self.total.upper.is_count()) {
+            self.tolerance = T::TOTAL_TOLERANCE;
         }
-        Ok(Self { sum, total, divisor, counts: counts && total.upper.is_count() })
+        if self.total.upper == T::ZERO { Err(Error::ZeroMass(side)) } else { Ok(()) }
     }
 
     /// The total of the weights as the user means them.
@@ -105,6 +109,12 @@ fn narrow<T: Number>(wide: Interval<T::Value>) -> Option<Interval<T>> {
 #[inline]
 pub(crate) fn widen<T: Number>(narrow: Interval<T>) -> Interval<T::Value> {
     Interval { lower: narrow.lower.widen(), upper: narrow.upper.widen() }
+}
+
+/// Whether a float scale can be skipped, which spares two directed operations for every mass.
+#[inline]
+fn is_one<T: Number>(scale: Interval<T>) -> bool {
+    !T::EXACT && scale == Interval::ONE
 }
 
 fn product<T: Number>(left: Interval<T>, right: Interval<T>) -> Result<Interval<T>, Error<T>> {
@@ -132,7 +142,9 @@ pub struct Marginals<'a, T> {
 impl<'a, T: Number> Marginals<'a, T> {
     /// Validates the weights of a problem of this shape.
     pub fn new(a: Weights<'a, T>, b: Weights<'a, T>, shape: (usize, usize), totals: Totals) -> Result<Self, Error<T>> {
-        let (left, right) = (Tally::of(Side::Source, a, shape.0)?, Tally::of(Side::Target, b, shape.1)?);
+        let (mut left, mut right) = (Tally::EMPTY, Tally::EMPTY);
+        left.read(Side::Source, a, shape.0)?;
+        right.read(Side::Target, b, shape.1)?;
         let measure = |weights, count| Measure { weights, count, factor: Interval::ONE, dummy: Interval::ZERO };
         let mut marginals = Self {
             source: measure(a, shape.0),
@@ -146,7 +158,7 @@ impl<'a, T: Number> Marginals<'a, T> {
             Totals::Normalize => marginals.balance(&left, &right, left.total)?,
             _ => {
                 let (a, b) = (left.stated(), right.stated());
-                let tolerance = if left.counts && right.counts { T::ZERO } else { T::TOTAL_TOLERANCE };
+                let tolerance = left.tolerance.larger(right.tolerance);
                 if a.add_up(b.negated()).magnitude() > tolerance.mul_up(a.larger(b)) {
                     return Err(Error::MassMismatch { a, b });
                 }
@@ -163,7 +175,7 @@ impl<'a, T: Number> Marginals<'a, T> {
             return Ok(());
         }
         let (a, b) = left.total.upper.lowest_terms(right.total.upper);
-        if T::EXACT || left.counts && right.counts && a.mul_up(b).is_count() {
+        if T::EXACT || left.tolerance.larger(right.tolerance) == T::ZERO && a.mul_up(b).is_count() {
             (self.source.factor, self.target.factor) = (Interval::point(b), Interval::point(a));
             self.denominator = product(divisor, self.source.factor)?;
             self.total = product(left.total, self.source.factor)?;
@@ -228,7 +240,8 @@ impl<'a, T: Number> Marginals<'a, T> {
         match measure.weights {
             Weights::Uniform if index < measure.count => measure.factor,
             Weights::Given(weights) if let Some(&weight) = weights.get(index) => {
-                Interval::point(weight).times(measure.factor).positive_part()
+                let weight = Interval::point(weight);
+                if is_one(measure.factor) { weight } else { weight.times(measure.factor) }.positive_part()
             }
             _ => measure.dummy,
         }
@@ -243,7 +256,7 @@ impl<'a, T: Number> Marginals<'a, T> {
     /// A numerator in the units of the answer: floats divide it, integers keep it.
     #[inline]
     pub fn divide(&self, numerator: Interval<T>) -> Interval<T> {
-        numerator.over(self.denominator)
+        if is_one(self.denominator) { numerator } else { numerator.over(self.denominator) }
     }
 
     /// A numerator of a plan in the units of the answer, rounded to nearest.

@@ -67,7 +67,7 @@ impl<'a, T: Number, C: Cost<T>> Problem<'a, T, C> {
     }
 
     /// Reads and checks a cell of the padded shape: `None` if it is forbidden, zero for a dummy.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell(&self, row: usize, column: usize) -> Result<Option<T>, Error<T>> {
         let (rows, columns) = self.shape();
         if row >= rows || column >= columns {

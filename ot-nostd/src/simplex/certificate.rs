@@ -9,7 +9,7 @@
 //! ν. That costs at most ν (max C⁺ + 2 max C⁻), which is infinite if any cell is forbidden.
 
 use super::basis::locate;
-use super::state::Phase;
+use super::state::{Entering, Phase, State};
 use super::sweep::{Run, read};
 use crate::answer::{Report, Status};
 use crate::cost::Cost;
@@ -34,8 +34,31 @@ struct Totals<V> {
 }
 
 impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
-    /// Stores the plan in the notes, and certifies it.
+    /// The certificate so far. It reads the tree's cells only if the last report no longer holds.
     pub(super) fn report(&mut self) -> Option<Report<T>> {
+        let status = if self.state.reported { Status::NotConverged } else { self.certify()? };
+        let State { phase, value, lower, upper, pivots: iterations, .. } = *self.state;
+        let (done, denominator) = (phase == Phase::Done, self.problem.denominator());
+        self.state.reported = !done;
+        Some(Report { status, done, value, lower, upper, denominator, iterations })
+    }
+
+    /// Keeps the last report true over a pivot, where that is exact: for integers, while no forbidden
+    /// cell has flow, the cost changes by the entering cell's new flow times its reduced cost.
+    pub(super) fn follow_pivot(&mut self, source: usize, entering: Entering<T>) -> Option<()> {
+        let state = &mut *self.state;
+        state.reported &= T::EXACT && entering.level == 0 && state.upper != T::Value::TOP;
+        if state.reported {
+            let child = if self.tree.parent(source)? == entering.target { source } else { entering.target };
+            let flow = T::from_flow(*self.tree.cell(child)?.2);
+            state.upper = state.upper.add_up(flow.widen().mul_up(entering.reduced_cost.widen()));
+            state.value = state.upper;
+        }
+        Some(())
+    }
+
+    /// Stores the plan in the notes, and its value and upper bound in the state.
+    fn certify(&mut self) -> Option<Status> {
         let zero = T::Value::ZERO;
         let mut totals = Totals {
             upper: Sum::ZERO,
@@ -72,9 +95,8 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         if done && totals.may_trespass {
             self.refuse_if_infeasible()?;
         }
-        let status = if done { Status::of_gap::<T>(lower, upper, totals.scale) } else { Status::NotConverged };
-        let (denominator, iterations) = (self.problem.denominator(), self.state.pivots);
-        Some(Report { status, done, value, lower, upper, denominator, iterations })
+        (self.state.value, self.state.upper) = (value, upper);
+        Some(if done { Status::of_gap::<T>(lower, upper, totals.scale) } else { Status::NotConverged })
     }
 
     /// Computes the signed mass of every subtree, rounded one way. That is one end of each flow's
@@ -107,7 +129,9 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
             if up {
                 let is_used = units > T::Flow::ZERO && flow > T::ZERO;
                 let mass = if is_used { marginals.divide_nearest(flow) } else { T::ZERO };
-                self.notes.get_mut(node)?.mass = mass;
+                if !T::EXACT {
+                    self.notes.get_mut(node)?.mass = mass;
+                }
                 totals.add_entry(mass.widen(), cell.map(T::widen));
             }
             node = self.tree.previous(node)?;

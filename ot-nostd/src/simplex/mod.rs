@@ -176,8 +176,9 @@ impl<'a, T: Number> Simplex<'a, T> {
         let (rows, columns) = if self.state.phase == Phase::Idle { (0, 0) } else { self.state.padded };
         let slots = self.links.iter().zip(self.notes.iter()).take(rows + columns).enumerate();
         slots.filter_map(move |(node, (link, note))| {
-            let (row, column, _) = link.cell(node, rows)?;
-            (note.mass > T::ZERO).then_some(Entry { row, column, mass: note.mass })
+            let (row, column, &flow) = link.cell(node, rows)?;
+            let mass = if T::EXACT { T::from_flow(flow) } else { note.mass };
+            (mass > T::ZERO).then_some(Entry { row, column, mass })
         })
     }
 
@@ -192,7 +193,10 @@ impl<'a, T: Number> Simplex<'a, T> {
         let (shape, padded) = (problem.shape(), problem.marginals().padded_shape());
         let needed = padded.0.saturating_add(padded.1);
         let available = self.links.len().min(self.threads.len()).min(self.notes.len());
-        *self.state = State { shape, padded, root: self.state.root, lower: T::Value::BOTTOM, ..State::IDLE };
+        let root = self.state.root;
+        *self.state = State::IDLE;
+        (self.state.shape, self.state.padded) = (shape, padded);
+        (self.state.root, self.state.lower) = (root, T::Value::BOTTOM);
         if needed > MAX_NODES {
             return Err(Error::TooLarge { size: needed, limit: MAX_NODES });
         } else if needed > available {

@@ -13,7 +13,7 @@ pub(super) type Basis<'a, T> = Tree<'a, <T as Internals>::Flow, T, u16>;
 pub struct Note<T> {
     /// For a target: its potential g when the present sweep began.
     pub(super) snapshot: T,
-    /// The plan's mass in the cell to the parent.
+    /// The plan's mass in the cell to the parent. Integers have it in the tree.
     pub(super) mass: T,
 }
 
@@ -95,6 +95,10 @@ pub struct State<T: Number> {
     /// Whether the tree works on costs times `SHRINK`, because its potentials were near overflow.
     pub(super) shrunk: bool,
     pub(super) pivots: u32,
+    /// The value and the upper bound of the last report, and whether they still hold for the tree.
+    pub(super) value: T::Value,
+    pub(super) upper: T::Value,
+    pub(super) reported: bool,
 }
 
 impl<T: Number> State<T> {
@@ -111,6 +115,9 @@ impl<T: Number> State<T> {
         swept: false,
         shrunk: false,
         pivots: 0,
+        value: T::Value::ZERO,
+        upper: T::Value::ZERO,
+        reported: false,
     };
 
     /// A cost as the tree sees it.

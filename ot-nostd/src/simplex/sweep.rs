@@ -16,6 +16,7 @@ use crate::interval::{Interval, Sum};
 use crate::marginals::widen;
 use crate::number::Number;
 use crate::problem::Problem;
+use crate::tree::Index;
 
 /// A solver's storage and its problem, for the length of one call.
 pub(super) struct Run<'r, 'p, T: Number, C> {
@@ -122,24 +123,22 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         let end = state.padded.1.min(first.saturating_add(self.budget));
         self.budget = self.budget.saturating_sub(end.wrapping_sub(first));
         state.sweep.column = end;
+        let (&row_potential, row_level) = self.tree.dual(row)?;
+        let (mut least, mut best) = (state.sweep.least, state.sweep.entering);
         for column in first..end {
             let target = self.tree.rows() + column;
-            if !self.tree.contains(target) {
-                continue;
-            }
+            let Some((potential, target_level)) = self.tree.dual(target) else { continue };
             let cell = read(self.problem, &mut self.error, row, column)?;
-            let level = isize::from(cell.is_none()) - self.tree.level_above(row, target)?;
-            let reduced_cost = self.tree.reduced_cost(row, target, &state.working(cell.unwrap_or(T::ZERO)))?;
-            let sweep = &mut state.sweep;
+            let level = isize::from(cell.is_none()) - row_level.wrapping_sub(target_level).signed();
+            let reduced_cost = state.working(cell.unwrap_or(T::ZERO)).minus(&row_potential)?.plus(potential)?;
             if let Some(cost) = cell {
-                sweep.least = sweep.least.smaller(cost.minus(&self.notes.get(target)?.snapshot)?);
+                least = least.smaller(cost.minus(&self.notes.get(target)?.snapshot)?);
                 if level > 0 {
-                    sweep.penalty = sweep.penalty.larger(T::ZERO.minus(&reduced_cost)?);
+                    state.sweep.penalty = state.sweep.penalty.larger(T::ZERO.minus(&reduced_cost)?);
                 }
             }
-            let best = &mut sweep.entering;
             if level < best.level || level == best.level && reduced_cost < best.reduced_cost {
-                *best = Entering { target, level, reduced_cost };
+                best = Entering { target, level, reduced_cost };
             }
             if !T::EXACT {
                 let cost = cell.unwrap_or(T::FORBIDDEN);
@@ -147,6 +146,7 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
                     Interval { lower: state.costs.lower.smaller(cost), upper: state.costs.upper.larger(cost) };
             }
         }
+        (state.sweep.least, state.sweep.entering) = (least, best);
         Some(())
     }
 
@@ -160,6 +160,7 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         if may_pivot {
             self.state.pivots = self.state.pivots.saturating_add(1);
             self.tree.pivot(row, entering.target, entering.level, &entering.reduced_cost)?;
+            self.follow_pivot(row, entering)?;
         }
         Some(())
     }
@@ -197,6 +198,6 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         let settled = !state.sweep.pivoted && state.sweep.penalty <= state.penalty;
         state.phase = if settled { Phase::Done } else { Phase::Between };
         state.penalty = state.sweep.penalty;
-        state.swept = true;
+        (state.swept, state.reported) = (true, false);
     }
 }

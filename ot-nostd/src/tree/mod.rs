@@ -172,6 +172,13 @@ impl<'a, F: Amount, C: Amount, I: Index> Tree<'a, F, C, I> {
         Some(&self.threads.get(node)?.potential)
     }
 
+    /// The potential and the level of a node, if it is in the tree.
+    #[inline(always)]
+    pub fn dual(&self, node: usize) -> Option<(&C, I)> {
+        let link = self.links.get(node).filter(|link| link.is_in_tree())?;
+        Some((&self.threads.get(node)?.potential, link.level))
+    }
+
     /// The level of one node less that of another.
     #[inline]
     pub fn level_above(&self, node: usize, other: usize) -> Option<isize> {

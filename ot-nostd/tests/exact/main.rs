@@ -1,0 +1,8 @@
+//! Tests of the core's exact solvers, against brute force and a solver in rational arithmetic.
+
+mod brute_force;
+mod certificates;
+mod contracts;
+mod generate;
+mod on_a_line;
+mod reference;

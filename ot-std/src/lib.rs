@@ -19,6 +19,7 @@ mod error;
 pub mod exact;
 pub mod format;
 mod geometry;
+pub mod maps;
 mod monitor;
 mod plan;
 mod points;

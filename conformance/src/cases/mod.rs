@@ -1,0 +1,255 @@
+//! The cases: a fixed list for each method and precision, and seeded random ones from the same
+//! families. Every number of a case is exact in its precision.
+
+mod closed;
+mod clouds;
+mod draw;
+mod families;
+mod hard;
+mod matrices;
+mod recipe;
+#[cfg(test)]
+mod tests;
+
+use std::sync::OnceLock;
+
+use proptest::strategy::Strategy;
+
+use crate::judge::relation::RELATIONS;
+use crate::{Capabilities, Case, Check, METHODS, Method, Precision};
+use draw::Weights::{Counts, Decimal, Degenerate, Dyadic, Normalized, Uniform};
+use draw::{Draw, Shape};
+use families::{Build, named};
+use recipe::Twist;
+
+/// The newest version of the suite. A version's cases never change.
+pub const SUITE: u32 = 1;
+
+/// The shapes of each family's fixed cases. Exact transport takes all, and other methods the first few.
+const SHAPES: [Shape; 10] = [
+    Shape(2, 2, Dyadic),
+    Shape(3, 3, Uniform),
+    Shape(3, 4, Degenerate),
+    Shape(5, 3, Decimal),
+    Shape(4, 6, Uniform),
+    Shape(7, 8, Dyadic),
+    Shape(8, 8, Uniform),
+    Shape(9, 5, Normalized),
+    Shape(12, 11, Counts),
+    Shape(35, 33, Dyadic),
+];
+
+/// Sizes just past the usual widths of vectors, tiles and small index types.
+const LARGE_SHAPES: [Shape; 9] = [
+    Shape(17, 17, Uniform),
+    Shape(33, 31, Dyadic),
+    Shape(65, 65, Uniform),
+    Shape(64, 67, Dyadic),
+    Shape(129, 130, Dyadic),
+    Shape(257, 257, Uniform),
+    Shape(513, 5, Dyadic),
+    Shape(6, 1025, Dyadic),
+    Shape(1025, 9, Uniform),
+];
+
+/// Tries at a random case that the solver's promises cover, before one is left out.
+const ATTEMPTS: usize = 200;
+
+/// The fixed cases of a method in a precision. Integers have them for exact and north-west only.
+///
+/// ```
+/// use ot_conformance::{Method, Precision, cases};
+///
+/// let small = cases::fixed(Method::Exact, Precision::Integer).iter().filter(|case| case.request().problem.n() <= 8);
+/// assert!(small.count() > 300);
+/// ```
+pub fn fixed(method: Method, precision: Precision) -> &'static [Case] {
+    static LISTS: [[OnceLock<Vec<Case>>; Precision::ALL.len()]; METHODS.len()] =
+        [const { [const { OnceLock::new() }; _] }; _];
+    match METHODS.iter().position(|&known| known == method) {
+        Some(place) => LISTS[place][precision as usize].get_or_init(|| build_fixed(method, precision)),
+        None => &[],
+    }
+}
+
+fn build_fixed(method: Method, precision: Precision) -> Vec<Case> {
+    let families = families::of(method, precision);
+    if families.is_empty() {
+        return Vec::new();
+    }
+    let make = |group: &str, number: usize, family, twist, shape| {
+        let id = format!("{method}/{precision}/{group}/{}", number + 1);
+        let mut draw = Draw::new(&id, precision, shape);
+        recipe::case(id, method, family, twist, &mut draw)
+    };
+    // Cases alternate between a matrix and points, where the method takes both.
+    let either =
+        |number: usize| named(if method == Method::Divergence || number % 2 == 1 { "points" } else { "plain" });
+    let mut cases = Vec::new();
+    for family in &families {
+        let count = match (method, &family.build) {
+            (Method::Exact, Build::Drawn(_)) => SHAPES.len(),
+            (Method::Sinkhorn, Build::Known(..)) => 2,
+            _ => 5,
+        };
+        let shapes = SHAPES.into_iter().take(count).enumerate();
+        cases.extend(shapes.map(|(number, shape)| make(family.name, number, family, Twist::None, shape)));
+    }
+    for (twist, count) in twists(method) {
+        let group = twist.purpose().map_or("", |purpose| purpose.0);
+        cases.extend((0..count).map(|number| make(group, number, either(number / 2), twist, SHAPES[number % 5 + 1])));
+    }
+    if method == Method::Minibatch {
+        let plans = [1, 1, 2, 2, 3, 8].map(|size| ["plain", "points"].map(|family| (family, size))).concat();
+        for (number, (family, size)) in plans.into_iter().chain([("identical", 2), ("identical", 3)]).enumerate() {
+            let shape = if size == 8 || number % 4 >= 2 && family != "identical" {
+                Shape(8, 8, Uniform)
+            } else {
+                Shape(3, 3, [Dyadic, Uniform][number / 13])
+            };
+            cases.push(make("independent", number, named(family), Twist::Independent(size), shape));
+        }
+    }
+    for relation in relations(method) {
+        for (number, shape) in [Shape(4, 3, Dyadic), Shape(4, 5, Dyadic), Shape(4, 4, Uniform), Shape(3, 3, Uniform)]
+            .into_iter()
+            .enumerate()
+        {
+            let family = if relation == Check::Triangle { named("points") } else { either(number) };
+            let mut case = match relation {
+                Check::MinibatchShrinks => {
+                    make(relation.name(), number, family, Twist::Independent(1), Shape(4, 4, shape.2))
+                }
+                _ => make(relation.name(), number, family, Twist::None, shape),
+            };
+            (case.bug_class, case.why, case.relation) = ("relation", relation.invariant().into(), Some(relation));
+            cases.push(case);
+        }
+    }
+    cases.extend(hard::hard(method, precision));
+    cases.extend(hard::invalid(method, precision));
+    if method != Method::Minibatch {
+        let twist = if matches!(method, Method::Sinkhorn | Method::Divergence) { Twist::Repeated } else { Twist::None };
+        // A divergence also solves n × n and m × m, so its thin cases would be huge.
+        let shapes = &LARGE_SHAPES[..if method == Method::Divergence { 6 } else { LARGE_SHAPES.len() }];
+        let forms = if matches!(method, Method::Exact | Method::Sinkhorn) { 2 } else { 1 };
+        for number in 0..forms * shapes.len() {
+            let mut case = make("tiles", number, either(number), twist, shapes[number / forms]);
+            (case.bug_class, case.why) =
+                Twist::Repeated.purpose().map(|(class, why)| (class, why.into())).unwrap_or_default();
+            cases.push(case);
+        }
+        if method == Method::Exact {
+            cases.push(make("planted", 5, named("planted"), twist, Shape(131, 127, Degenerate)));
+        }
+    }
+    cases
+}
+
+/// The unusual parameters of a method, each with its number of fixed cases.
+fn twists(method: Method) -> Vec<(Twist, usize)> {
+    let all = |small, others| {
+        vec![
+            (Twist::SmallEpsilon, small),
+            (Twist::LargeEpsilon, others),
+            (Twist::Starved, others),
+            (Twist::LooseTolerance, others),
+        ]
+    };
+    match method {
+        Method::Sinkhorn => all(16, 8),
+        Method::Divergence => all(5, 3),
+        _ => Vec::new(),
+    }
+}
+
+/// The relations that hold for a method.
+fn relations(method: Method) -> impl Iterator<Item = Check> {
+    RELATIONS.into_iter().filter(move |relation| match relation {
+        Check::Triangle => method == Method::Exact,
+        Check::EpsilonMonotone => method == Method::Sinkhorn,
+        Check::MinibatchShrinks => method == Method::Minibatch,
+        Check::CostShift => matches!(method, Method::Exact | Method::NorthWest | Method::Sinkhorn),
+        Check::Permutation | Check::Symmetry => matches!(method, Method::Exact | Method::Sinkhorn | Method::Divergence),
+        _ => matches!(method, Method::Exact | Method::Sinkhorn | Method::Divergence),
+    })
+}
+
+/// The id of random case `number` of a seed.
+pub(crate) fn random_id(method: Method, precision: Precision, seed: u64, number: usize) -> String {
+    format!("{method}/{precision}/random/{seed}-{number}")
+}
+
+/// Random case `number` of a seed, within the solver's promises if any case is.
+///
+/// ```
+/// use ot_conformance::{Capabilities, Method, cases};
+///
+/// let case = cases::random(Method::Sinkhorn, &Capabilities::default(), 7, 1).unwrap();
+/// assert_eq!(case.id(), "sinkhorn/f64/random/7-1");
+/// ```
+pub fn random(method: Method, capabilities: &Capabilities, seed: u64, number: usize) -> Option<Case> {
+    let id = random_id(method, capabilities.precision, seed, number);
+    sample(method, capabilities, id, None)
+}
+
+/// A proptest strategy for cases of up to `max_size` atoms a side. It shrinks the size.
+///
+/// ```
+/// use ot_conformance::{Capabilities, Method, Outcome, Solver, cases, ours};
+/// use proptest::prelude::*;
+///
+/// let capabilities = Capabilities::default();
+/// proptest!(ProptestConfig::with_cases(20), |(case in cases::strategy(Method::Exact, &capabilities, 6))| {
+///     let answer = ours::Std.solve(case.request());
+///     prop_assert_ne!(case.judge(&answer, &capabilities)?.outcome, Outcome::Failed);
+/// });
+/// ```
+pub fn strategy(method: Method, capabilities: &Capabilities, max_size: usize) -> impl Strategy<Value = Case> + use<> {
+    let mut capabilities = capabilities.clone();
+    let max_size = capabilities.max_size.map_or(max_size, |own| own.min(max_size)).max(1);
+    capabilities.max_size = Some(max_size);
+    let draws = (1..=max_size, 1..=max_size, proptest::num::u64::ANY.no_shrink());
+    draws.prop_filter_map("no case is within the solver's promises", move |(n, m, seed)| {
+        let id = format!("{method}/{}/strategy/{seed}-{n}x{m}", capabilities.precision);
+        sample(method, &capabilities, id, Some((n, m))).filter(|case| case.suits(&capabilities))
+    })
+}
+
+fn sample(method: Method, capabilities: &Capabilities, id: String, size: Option<(usize, usize)>) -> Option<Case> {
+    let mut families = families::of(method, capabilities.precision);
+    // The entropic closed forms have few parameters, and the fixed cases cover them.
+    families.retain(|family| method == Method::Exact || matches!(family.build, Build::Drawn(_)));
+    families.first()?;
+    let is_entropic = matches!(method, Method::Sinkhorn | Method::Divergence);
+    let mut draw = Draw::new(&id, capabilities.precision, SHAPES[0]);
+    let mut attempts = (0..ATTEMPTS).map(|_| {
+        let mut family = draw.pick(&families);
+        let mut twist = match draw.below(20) {
+            0 if is_entropic => Twist::Repeated,
+            1 if method == Method::Minibatch => Twist::Independent(1 + draw.below(2)),
+            roll => twists(method).get(roll / 2).map_or(Twist::None, |twist| twist.0),
+        };
+        if matches!(twist, Twist::Repeated | Twist::Independent(_)) {
+            family = named(if method == Method::Divergence || draw.one_in(2) { "points" } else { "plain" });
+        }
+        // Small cases are cheap, and meet ties and degenerate bases most often.
+        let most = match draw.below(40) {
+            _ if twist == Twist::Repeated => 70,
+            _ if is_entropic => 6,
+            0 => 70,
+            1..8 => 20,
+            _ => 8,
+        };
+        let (n, m) = size.unwrap_or_else(|| (1 + draw.below(most), 1 + draw.below(most)));
+        let m = if size.is_none() && draw.one_in(3) { n } else { m };
+        if is_entropic && n * m > 400 {
+            twist = Twist::Repeated;
+            family = named("points");
+        }
+        let style = draw.pick(&[Dyadic, Dyadic, Degenerate, Degenerate, Uniform, Uniform, Decimal, Normalized, Counts]);
+        draw.reshape(Shape(n, m, style));
+        recipe::case(id.clone(), method, family, twist, &mut draw)
+    });
+    attempts.find(|case| capabilities.cover(case.request()))
+}

@@ -1,0 +1,66 @@
+//! The cases are what they claim to be.
+
+use std::collections::HashSet;
+
+use super::*;
+use crate::judge::reference::Detail;
+use crate::proof::numbers::float;
+
+fn all() -> impl Iterator<Item = &'static Case> {
+    METHODS.iter().flat_map(|&method| Precision::ALL.iter().flat_map(move |&precision| fixed(method, precision)))
+}
+
+#[test]
+fn every_precision_has_hundreds_of_named_cases() {
+    assert!(Precision::ALL.iter().all(|&precision| fixed(Method::Exact, precision).len() >= 300));
+    let mut ids = HashSet::new();
+    for case in all() {
+        assert!(ids.insert(case.id()), "{} is there twice", case.id());
+        assert!(!case.bug_class().is_empty() && !case.why().is_empty() && !case.origin().is_empty());
+    }
+}
+
+#[test]
+fn every_number_is_exact_in_its_precision() {
+    let capabilities: Vec<_> = Precision::ALL.iter().map(|&precision| Capabilities::new(precision)).collect();
+    let drawn =
+        |(number, capabilities)| METHODS.iter().filter_map(move |&method| random(method, capabilities, 0, number));
+    let drawn: Vec<Case> = (0..300).zip(capabilities.iter().cycle()).flat_map(drawn).collect();
+    for case in drawn.iter().chain(all().map(|case| -> &Case { case })) {
+        let (problem, precision) = (&case.request().problem, case.precision());
+        let points = problem.points.iter().flat_map(|clouds| clouds.x.iter().chain(&clouds.y).flatten());
+        for x in problem.weights().chain(points.chain(&problem.cost).copied()).filter(|x| x.is_finite()) {
+            assert!(precision.round(x) == x && x.abs() < precision.largest(), "{}: {x}", case.id());
+        }
+    }
+}
+
+#[test]
+fn closed_forms_agree_with_the_proofs() {
+    let mut forms = HashSet::new();
+    for (case, known) in all().filter_map(|case| Some((case, case.closed_form?))) {
+        let solved = case.reference().unwrap().solved().unwrap();
+        let proven = match &solved.detail {
+            Detail::Entropic(term) => term.optimum.objective(),
+            _ => float(&solved.optimum.value),
+        };
+        let relative = if case.bug_class() == "gaussians" { 1e-6 } else { case.precision().pick(1e-13, 1e-6, 0.0) };
+        // Weights that do not quite balance are rescaled, which the closed forms leave out.
+        let slack = relative * known.abs() + solved.tolerance.stray * solved.tolerance.reach;
+        assert!((proven - known).abs() <= slack, "{}: {proven} against {known}", case.id());
+        forms.insert(case.origin());
+    }
+    assert_eq!(forms.len(), 14);
+}
+
+#[test]
+fn only_the_cases_meant_to_be_invalid_are() {
+    for case in all().filter(|case| case.request().problem.cost.len() < 200 && case.request().method == Method::Exact) {
+        let id = case.id();
+        if id.contains("/invalid/") || id.contains("/bad-") || id.contains("/barely-infeasible/") {
+            assert!(!case.is_solvable(), "{id}");
+        } else if !id.contains("/tight-pattern/") && !id.contains("f32/hard/total-mass") {
+            assert!(case.is_solvable(), "{id}: {:?}", case.reference());
+        }
+    }
+}

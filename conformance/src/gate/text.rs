@@ -1,0 +1,99 @@
+//! The report for a person: one block for each method and check that failed, with its smallest case.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use super::{Failure, Report};
+
+/// The longest problem that is printed in full.
+const PROBLEM_LIMIT: usize = 1200;
+/// The lines of a solver's standard error that are shown.
+const STDERR_LINES: usize = 8;
+/// The bug classes that are listed for one check.
+const CLASS_LIMIT: usize = 8;
+
+/// A solver's own text, without the control characters that would garble a terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "  case      {}", plain(&self.case))?;
+        writeln!(f, "            {}", plain(&self.violation.message))?;
+        if !self.why.is_empty() {
+            writeln!(f, "  looks for {}", self.why)?;
+        }
+        let lines: Vec<&str> = self.stderr.lines().collect();
+        for line in &lines[lines.len().saturating_sub(STDERR_LINES)..] {
+            writeln!(f, "  stderr    {}", plain(line))?;
+        }
+        if let Some(smallest) = &self.smallest {
+            let mut file = smallest.case.request().to_file();
+            let (n, m) = (file.n.take().unwrap_or(0), file.m.take().unwrap_or(0));
+            (file.id, file.method) = (None, None);
+            let json = Some(file.to_json()).filter(|json| json.len() <= PROBLEM_LIMIT);
+            writeln!(f, "  smallest  {n} × {m} {}", json.unwrap_or_default())?;
+            writeln!(f, "            {}", plain(&smallest.message))?;
+        }
+        match &self.replay {
+            Some(replay) => writeln!(f, "  replay    {replay}"),
+            None => writeln!(f, "  replay    Gate::new().only({:?}), with the same seed and cases", self.case),
+        }
+    }
+}
+
+fn write_group(f: &mut Formatter<'_>, group: &[&Failure]) -> fmt::Result {
+    let size = |failure: &&&Failure| {
+        failure.smallest.as_ref().map_or(usize::MAX, |smallest| smallest.case.request().problem.cost.len())
+    };
+    let shown = group.iter().min_by_key(|failure| (!super::shrink::is_explained(&failure.violation), size(failure)));
+    let Some(shown) = shown else { return Ok(()) };
+    let (check, count) = (shown.violation.check, group.len());
+    writeln!(
+        f,
+        "FAILED {} {check}, {count} case{}: {}",
+        shown.method,
+        if count == 1 { "" } else { "s" },
+        check.invariant()
+    )?;
+    write!(f, "{shown}")?;
+    if count > 1 {
+        let mut classes = BTreeMap::new();
+        group.iter().for_each(|failure| *classes.entry(&failure.bug_class).or_insert(0) += 1);
+        let mut classes: Vec<_> = classes.into_iter().collect();
+        classes.sort_by_key(|class| std::cmp::Reverse(class.1));
+        let listed: Vec<_> =
+            classes.iter().take(CLASS_LIMIT).map(|(class, count)| format!("{class} {count}")).collect();
+        writeln!(f, "  classes   {}{}", listed.join(", "), if classes.len() > CLASS_LIMIT { ", …" } else { "" })?;
+    }
+    writeln!(f)
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for failure in &self.failures {
+            groups.entry((failure.method, failure.violation.check)).or_default().push(failure);
+        }
+        groups.values().try_for_each(|group| write_group(f, group))?;
+        for line in &self.now_passing {
+            writeln!(f, "FAILED: the known failure `{}` now passes; remove its line", plain(line))?;
+        }
+        if self.failed == 0 && !self.judged_anything() {
+            writeln!(f, "FAILED: no valid problem was judged")?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "warning: {}", plain(warning))?;
+        }
+        write!(f, "{}: {} passed, {} failed", plain(&self.name), self.passed, self.failed)?;
+        let others = [
+            (self.known, "known to fail"),
+            (self.not_converged, "not converged"),
+            (self.skipped, "skipped"),
+            (self.excluded, "outside its promises"),
+        ];
+        others.iter().filter(|other| other.0 > 0).try_for_each(|(count, what)| write!(f, ", {count} {what}"))?;
+        writeln!(f, " (suite {}, seed {})", self.suite, self.seed)
+    }
+}

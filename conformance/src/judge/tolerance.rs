@@ -1,0 +1,159 @@
+//! The one rule for tolerances: a solver may misplace a little mass, and round the cost that it
+//! really pays. A cost that it has no reason to touch buys it nothing.
+//!
+//! With u the unit roundoff of the declared precision (0 for integers):
+//!
+//! - the noise ν = 8 (n + m) u covers a sum along any path of a spanning tree;
+//! - the accuracy η is 256 ν in `f64`, for solvers that stop a few digits early, and 4 ν in `f32`;
+//! - the stray mass is δ = ν M + |Σa - Σb|;
+//! - a marginal may be off by η × its weight + δ;
+//! - a cost may be off by η Σ P|C| + δ L, where L is the [reach](super::reach) of the optimal plan.
+//!
+//! An entropic solver may also misplace the mass e that its stopping rule allows.
+
+use dashu_base::Abs;
+
+use super::reach;
+use crate::proof::numbers::{Flow, dot, dyadic, float, sum};
+use crate::proof::regularized::Regularized;
+use crate::{Precision, Problem, Request, Stopping};
+
+/// Roundings for each atom in the noise ν.
+const ROUNDINGS_PER_ATOM: f64 = 8.0;
+/// Roundings in an exponent (f + g - C)/ε, each of which changes a cell's mass by u × cost / ε.
+const ROUNDINGS_PER_EXPONENT: f64 = 16.0;
+/// A solver may hold each marginal to the tolerance, where we mean both together.
+const MARGINALS: f64 = 2.0;
+/// Misplaced mass enters a cost on both sides, and once more if the plan is then repaired.
+const COST_PER_MISPLACED_MASS: f64 = 4.0;
+/// Misplaced mass changes the plan along a path, of at most min(n, m) rows. A Gibbs plan that has
+/// more rows than this to choose from takes a short cut.
+const LONGEST_PATH: usize = 16;
+
+/// The scales of one problem.
+#[derive(Clone, Debug)]
+pub(crate) struct Tolerance {
+    pub precision: Precision,
+    /// η.
+    pub accuracy: f64,
+    /// M.
+    pub total: f64,
+    /// δ.
+    pub stray: f64,
+    /// Σ P|C|.
+    pub paid: f64,
+    /// L.
+    pub reach: f64,
+    /// The cost at which stray mass is forgiven. It is L, unless every sum of weights is exact in
+    /// the declared precision. Then no mass need stray, and it is at most the typical cost, which
+    /// leaves room for a value summed from potentials.
+    stray_cost: f64,
+    /// Whether rounding the weights could make the problem infeasible.
+    pub fragile: bool,
+}
+
+impl Tolerance {
+    /// The scales of the weights alone.
+    pub(super) fn of_weights(problem: &Problem, precision: Precision) -> Self {
+        let noise = ROUNDINGS_PER_ATOM * (problem.n() + problem.m()) as f64 * precision.roundoff();
+        let (supply, demand) = (sum(&problem.a), sum(&problem.b));
+        let total = float(&supply);
+        Self {
+            precision,
+            accuracy: noise * precision.pick(256.0, 4.0, 0.0),
+            total,
+            stray: noise * total + float(&(supply - demand).abs()),
+            paid: 0.0,
+            reach: 0.0,
+            stray_cost: 0.0,
+            fragile: false,
+        }
+    }
+
+    /// The scales of a problem that these flows solve.
+    pub(super) fn new(problem: &Problem, flows: &[Flow], precision: Precision) -> Self {
+        let weights = Self::of_weights(problem, precision);
+        let cells: Vec<_> = flows.iter().map(|(i, j, mass)| (*i, *j, float(mass))).collect();
+        let allowed = cells.iter().map(|&(i, j, mass)| (mass, problem.at(i, j).abs()));
+        let paid = float(&dot(allowed.filter(|(_, cost)| cost.is_finite())));
+        let (reach, joined) = reach::of(problem, &cells, weights.stray);
+        let exact = sums_are_exact(problem, &weights);
+        let stray_cost = if exact { reach.min(reach::typical_cost(problem, weights.total)) } else { reach };
+        Self { paid, reach, stray_cost, fragile: !exact && !joined && problem.has_forbidden_cells(), ..weights }
+    }
+
+    /// How far a marginal or a cell of this weight may be off.
+    pub(super) fn mass(&self, weight: f64) -> f64 {
+        self.accuracy * weight + self.stray
+    }
+
+    /// How far the optimal cost may be off.
+    pub(crate) fn cost(&self) -> f64 {
+        self.cost_paying(self.paid)
+    }
+
+    /// How far the cost of a plan may be off, given its Σ P|C|.
+    pub(super) fn cost_paying(&self, paid: f64) -> f64 {
+        self.accuracy * paid + self.stray * self.stray_cost + self.precision.smallest()
+    }
+
+    /// The L1 error of both marginals at which a solver may stop. It may or may not divide by M
+    /// before it compares with the tolerance.
+    pub(super) fn stopping_error(&self, problem: &Problem, tolerance: f64, stopping: Stopping) -> f64 {
+        let atoms = problem.n().max(problem.m()) as f64;
+        let norm = match stopping {
+            Stopping::L1 | Stopping::None => 1.0,
+            Stopping::L2 => atoms.sqrt(),
+            Stopping::Max => atoms,
+        };
+        MARGINALS * norm * tolerance * self.total.max(1.0)
+    }
+
+    /// How far each figure of a converged entropic answer may be from the reference's.
+    pub(super) fn entropic(&self, request: &Request, optimum: &Regularized, stopping: Stopping) -> Entropic {
+        let (problem, epsilon) = (&request.problem, request.epsilon);
+        let reach = self.reach.max(optimum.sensitivity);
+        let exponents = ROUNDINGS_PER_EXPONENT * self.precision.roundoff() * reach / epsilon;
+        let rounding = self.stray + self.total * exponents;
+        let misplaced = self.stopping_error(problem, request.tolerance, stopping) + rounding;
+        let cost = COST_PER_MISPLACED_MASS * misplaced * reach + self.cost();
+        // Mass e on an atom of weight w adds at most e log(1 + e/w) to the KL term, and a solver
+        // may form that term from logarithms as large as log(n m) and log M.
+        let lightest = problem.weights().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min);
+        let cells = problem.cost.len() as f64;
+        let logs = 2.0 + (misplaced / lightest).min(f64::MAX).ln_1p() + cells.ln() + self.total.ln().abs();
+        let path = problem.n().min(problem.m()).min(LONGEST_PATH) as f64;
+        let plan = misplaced * (COST_PER_MISPLACED_MASS + 2.0 * path) + optimum.distance;
+        // Fannes' inequality: plans at L1 distance d differ in entropy by at most d log(n m / d).
+        let entropy = plan * (1.0 + (cells / plan).ln().abs() + self.total.ln().abs());
+        Entropic {
+            rounding,
+            misplaced,
+            plan,
+            entropy,
+            transport_cost: cost + optimum.cost_error,
+            objective: cost + epsilon * misplaced * logs + optimum.width(),
+        }
+    }
+}
+
+/// The tolerances of a converged entropic answer.
+pub(crate) struct Entropic {
+    /// The part of `misplaced` that is rounding.
+    pub rounding: f64,
+    /// e: the L1 error of both marginals.
+    pub misplaced: f64,
+    /// The L1 distance from the optimal plan.
+    pub plan: f64,
+    pub entropy: f64,
+    pub transport_cost: f64,
+    pub objective: f64,
+}
+
+/// Whether the totals are equal and all weights are multiples of one power of two that is at
+/// least u M. Then every sum and difference that a plan needs is a number of the precision.
+fn sums_are_exact(problem: &Problem, scales: &Tolerance) -> bool {
+    let least = scales.precision.roundoff() * scales.total;
+    let coarse = |weight: f64| weight == 0.0 || (dyadic(weight).exponent() as f64).exp2() >= least;
+    problem.weights().all(coarse) && sum(&problem.a) == sum(&problem.b)
+}

@@ -1,0 +1,198 @@
+//! A problem as plain numbers, valid or not. Where it has points, its costs are theirs.
+
+use crate::Precision;
+
+/// A cost between points that the suite has cases for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Σ (x - y)².
+    SqEuclidean,
+    /// The square root of Σ (x - y)².
+    Euclidean,
+    /// Σ |x - y|.
+    Cityblock,
+    /// max |x - y|.
+    Chebyshev,
+}
+
+impl Metric {
+    /// Every metric.
+    pub const ALL: &[Self] = &[Self::SqEuclidean, Self::Euclidean, Self::Cityblock, Self::Chebyshev];
+
+    /// The word in the protocol, such as `sqeuclidean`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::SqEuclidean => "sqeuclidean",
+            Self::Euclidean => "euclidean",
+            Self::Cityblock => "cityblock",
+            Self::Chebyshev => "chebyshev",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|metric| metric.name() == name)
+    }
+
+    /// The power of the distance that the cost is.
+    pub(crate) fn power(self) -> i32 {
+        if self == Self::SqEuclidean { 2 } else { 1 }
+    }
+
+    /// The cost by the documented formula: terms in index order, each operation rounded.
+    pub(crate) fn cost(self, x: &[f64], y: &[f64], precision: Precision) -> f64 {
+        let round = |value| precision.round(value);
+        let gaps = x.iter().zip(y).map(|(x, y)| round(x - y).abs());
+        let add = |sum: f64, term: f64| round(sum + term);
+        match self {
+            Self::SqEuclidean => gaps.map(|gap| round(gap * gap)).fold(0.0, add),
+            Self::Euclidean => round(Self::SqEuclidean.cost(x, y, precision).sqrt()),
+            Self::Cityblock => gaps.fold(0.0, add),
+            // Unlike `f64::max`, this keeps a NaN.
+            Self::Chebyshev => gaps.max_by(f64::total_cmp).unwrap_or(0.0),
+        }
+    }
+}
+
+/// The points of a problem, one per row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Clouds {
+    /// The sources.
+    pub x: Vec<Vec<f64>>,
+    /// The targets.
+    pub y: Vec<Vec<f64>>,
+    /// The cost between them.
+    pub metric: Metric,
+}
+
+/// Two lists of weights and the costs between them.
+///
+/// ```
+/// use ot_conformance::Problem;
+///
+/// let problem = Problem::from_fn(vec![0.5, 0.5], vec![1.0], |i, _| i as f64);
+/// assert_eq!((problem.n(), problem.m(), problem.at(1, 0)), (2, 1, 1.0));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The weights of the sources.
+    pub a: Vec<f64>,
+    /// The weights of the targets, not rescaled.
+    pub b: Vec<f64>,
+    /// The n × m costs, row after row. Infinity forbids a cell.
+    pub cost: Vec<f64>,
+    /// The points that the costs come from, if there are any.
+    pub points: Option<Clouds>,
+}
+
+impl Problem {
+    /// The problem whose cell (i, j) costs `cost(i, j)`.
+    pub fn from_fn(a: Vec<f64>, b: Vec<f64>, mut cost: impl FnMut(usize, usize) -> f64) -> Self {
+        let m = b.len();
+        let cost = (0..a.len() * m).map(|cell| cost(cell / m, cell % m)).collect();
+        Self { a, b, cost, points: None }
+    }
+
+    /// The problem between two clouds, with a weight for each point.
+    pub(crate) fn between(a: Vec<f64>, b: Vec<f64>, clouds: Clouds, precision: Precision) -> Self {
+        let cost = |i: usize, j: usize| clouds.metric.cost(&clouds.x[i], &clouds.y[j], precision);
+        let matrix = Self::from_fn(a, b, cost);
+        Self { points: Some(clouds), ..matrix }
+    }
+
+    /// The number of sources.
+    pub fn n(&self) -> usize {
+        self.a.len()
+    }
+
+    /// The number of targets.
+    pub fn m(&self) -> usize {
+        self.b.len()
+    }
+
+    /// The cost from source `i` to target `j`.
+    ///
+    /// # Panics
+    /// If the cell is past the end of the matrix.
+    pub fn at(&self, i: usize, j: usize) -> f64 {
+        self.cost[i * self.m() + j]
+    }
+
+    /// Every cell as (source, target, cost), row after row.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        let rows = self.cost.chunks(self.m().max(1)).enumerate();
+        rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &cost)| (i, j, cost)))
+    }
+
+    /// The costs of the cells that are not forbidden.
+    pub(crate) fn finite_costs(&self) -> impl Iterator<Item = f64> {
+        self.cost.iter().copied().filter(|cost| cost.is_finite())
+    }
+
+    /// The largest magnitude of a finite cost.
+    pub(crate) fn largest_cost(&self) -> f64 {
+        self.finite_costs().map(f64::abs).fold(0.0, f64::max)
+    }
+
+    /// The largest finite cost less the smallest.
+    pub(crate) fn spread(&self) -> f64 {
+        let least = self.finite_costs().fold(f64::INFINITY, f64::min);
+        self.finite_costs().map(|cost| cost - least).fold(0.0, f64::max)
+    }
+
+    pub(crate) fn has_forbidden_cells(&self) -> bool {
+        self.cost.contains(&f64::INFINITY)
+    }
+
+    /// The weights of both sides.
+    pub(crate) fn weights(&self) -> impl Iterator<Item = f64> + Clone {
+        self.a.iter().chain(&self.b).copied()
+    }
+
+    /// The problem on these rows and columns, which may repeat, with their old weights.
+    pub(crate) fn select(&self, rows: &[usize], columns: &[usize]) -> Self {
+        fn pick<T: Clone>(from: &[T], indices: &[usize]) -> Vec<T> {
+            indices.iter().map(|&k| from[k].clone()).collect()
+        }
+        let (a, b) = (pick(&self.a, rows), pick(&self.b, columns));
+        let points = self.points.as_ref().map(|clouds| Clouds {
+            x: pick(&clouds.x, rows),
+            y: pick(&clouds.y, columns),
+            metric: clouds.metric,
+        });
+        Self { points, ..Self::from_fn(a, b, |i, j| self.at(rows[i], columns[j])) }
+    }
+
+    /// The problem with sources and targets swapped.
+    pub(crate) fn transposed(&self) -> Self {
+        let points = self.points.clone().map(|Clouds { x, y, metric }| Clouds { x: y, y: x, metric });
+        Self { points, ..Self::from_fn(self.b.clone(), self.a.clone(), |j, i| self.at(i, j)) }
+    }
+
+    /// The problem with each coordinate changed and the costs computed afresh or, if there are no
+    /// points, with each cost changed.
+    pub(crate) fn map(&self, precision: Precision, mut change: impl FnMut(f64) -> f64) -> Self {
+        let mut change = |number: &mut f64| *number = precision.round(change(*number));
+        let mut problem = self.clone();
+        let Some(mut clouds) = problem.points.take() else {
+            problem.cost.iter_mut().for_each(change);
+            return problem;
+        };
+        clouds.x.iter_mut().chain(&mut clouds.y).flatten().for_each(&mut change);
+        Self::between(problem.a, problem.b, clouds, precision)
+    }
+
+    /// The sources against themselves, if there are points.
+    pub(crate) fn onto_itself(&self, precision: Precision) -> Option<Self> {
+        let Clouds { x, metric, .. } = self.points.clone()?;
+        let clouds = Clouds { y: x.clone(), x, metric };
+        Some(Self::between(self.a.clone(), self.a.clone(), clouds, precision))
+    }
+}
+
+/// The indices below `count`.
+pub(crate) fn indices(count: usize) -> Vec<usize> {
+    (0..count).collect()
+}

@@ -1,0 +1,24 @@
+//! Entropic figures in plain floats, unproven. They explain a failure, and never cause one.
+
+use super::merge::Merged;
+use super::newton::Iterate;
+use super::numbers::{Masses, float};
+use crate::Problem;
+
+/// The most distinct cells for which an explanation is worth its time.
+const CELL_LIMIT: usize = 1000;
+
+/// The objective and the transport cost of a feasible problem at `epsilon`.
+pub(crate) fn estimate(problem: &Problem, epsilon: f64, reach: f64) -> Option<(f64, f64)> {
+    let Merged { problem, masses, .. } = Merged::of(problem, &Masses::of(problem));
+    if problem.cost.len() > CELL_LIMIT || !epsilon.is_normal() {
+        return None;
+    }
+    let iterate = Iterate::solve(&problem, epsilon, reach);
+    let weighted = problem.weights().zip(iterate.f.iter().chain(&iterate.g));
+    let objective: f64 = weighted.map(|(weight, potential)| weight * potential).sum();
+    let allowed = problem.cells().filter(|cell| cell.2.is_finite());
+    let cost = allowed.map(|(i, j, cost)| problem.a[i] * problem.b[j] * iterate.exponent(i, j).exp() * cost);
+    let total = float(&masses.total);
+    Some((total * objective, total * cost.sum::<f64>()))
+}

@@ -1,0 +1,180 @@
+//! The proof of an entropic optimum, by duality in big floats rounded outward.
+//!
+//! Let R = a⊗b/M, z = (f + g - C)/ε and G = R eᶻ, for any potentials. Then
+//! D = Σ a f + Σ b g - ε (Σ G - M) is at most the optimum, and any coupling Q has the objective
+//! D + gap, where gap = ε Σ (Q log(Q/G) - Q + G). Since Q's objective is also ε KL(Q ‖ P) above that
+//! of the optimal plan P, Pinsker's inequality gives ‖Q - P‖₁ ≤ √(2 M gap / ε).
+
+use dashu_ratio::RBig;
+
+use super::enclosure::Enclosure;
+use super::merge::Merged;
+use super::newton::Iterate;
+use super::numbers::{Dyadic, Flow, Masses, cost_of, dyadic, float, fraction, rational, total};
+use super::repair::repair;
+use crate::{Error, Problem};
+
+/// A cell with z below this is dead: its eᶻ is only bounded, by 2⁻²⁸⁸.
+const DEAD: f64 = -200.0;
+const DEAD_BOUND: isize = -288;
+/// No plan has a larger z, since no weight is below e⁻⁷⁴⁵.
+const WILD: f64 = 1600.0;
+/// The most distinct targets, or cells, for Newton steps and big exponentials within seconds.
+const TARGET_LIMIT: usize = 300;
+const CELL_LIMIT: usize = 40_000;
+/// The most textbook iterations that are counted to decide whether a case is easy.
+const EASY_SWEEPS: usize = 200;
+
+/// An entropic optimum, with proven bounds on how far each figure is from the truth.
+#[derive(Clone, Debug)]
+pub(crate) struct Regularized {
+    /// The objective lies between these two.
+    pub lower: RBig,
+    pub upper: RBig,
+    pub transport_cost: f64,
+    /// A bound on the error of `transport_cost`.
+    pub cost_error: f64,
+    /// A bound on the L1 distance from [`Self::mass`] to the optimal plan.
+    pub distance: f64,
+    /// The largest cost or difference of potentials that a shift of mass would meet.
+    pub sensitivity: f64,
+    /// The marginal error after each textbook iteration from zero.
+    pub textbook_errors: Vec<f64>,
+    rows: Vec<(usize, f64)>,
+    columns: Vec<(usize, f64)>,
+    merged_plan: Vec<Vec<f64>>,
+}
+
+impl Regularized {
+    /// Proves the optimum of a feasible problem. `reach` is the size of the costs that join its
+    /// atoms, from which ε-scaling starts.
+    pub(crate) fn prove(problem: &Problem, masses: &Masses, epsilon: f64, reach: f64) -> Result<Self, Error> {
+        let Merged { problem, masses, rows, columns } = Merged::of(problem, masses);
+        if problem.m() > TARGET_LIMIT || problem.cost.len() > CELL_LIMIT {
+            return Err(Error::Unproven(format!(
+                "entropic optima are proven up to {CELL_LIMIT} distinct cells and {TARGET_LIMIT} targets"
+            )));
+        }
+        let iterate = Iterate::solve(&problem, epsilon, reach);
+        let unproven = || Error::Unproven("the entropic potentials did not converge".into());
+        let (dual, gap, flows) = bound(&problem, &masses, epsilon, &iterate).ok_or_else(unproven)?;
+
+        let mut merged_plan = vec![vec![0.0; problem.m()]; problem.n()];
+        flows.iter().for_each(|(i, j, mass)| merged_plan[*i][*j] = float(mass));
+        let mass = float(&masses.total);
+        let relative_gap = float(&(&gap / (&masses.total * rational(epsilon))));
+        let distance = mass * ((2.0 * relative_gap).sqrt() + 4.0 * f64::EPSILON);
+        // On live cells |C| ≤ |f| + |g| + ε |z|. On dead ones, Fenchel's inequality bounds
+        // Σ P (C - f - g) by 2 gap + 2 ε M e⁻¹⁰⁰, for Q and for the optimum alike.
+        let live = problem.cells().filter(|&(i, j, _)| iterate.exponent(i, j) > DEAD - 1.0);
+        let live_cost = live.map(|cell| cell.2.abs()).fold(0.0, f64::max);
+        let size = |side: &[f64]| side.iter().map(|p| p.abs()).fold(0.0, f64::max);
+        let cost_error = distance * live_cost.max(size(&iterate.f) + size(&iterate.g))
+            + 4.0 * (float(&gap) + epsilon * mass * (DEAD / 2.0).exp());
+        Ok(Self {
+            upper: &dual + gap,
+            lower: dual,
+            transport_cost: float(&cost_of(&problem, &flows).ok_or_else(unproven)?),
+            cost_error,
+            distance,
+            sensitivity: sensitivity(&problem, &iterate),
+            textbook_errors: textbook_errors(&problem, epsilon),
+            rows,
+            columns,
+            merged_plan,
+        })
+    }
+
+    /// The mass of a cell of the original problem.
+    pub(crate) fn mass(&self, i: usize, j: usize) -> f64 {
+        let ((row, row_share), (column, column_share)) = (self.rows[i], self.columns[j]);
+        self.merged_plan[row][column] * row_share * column_share
+    }
+
+    /// The middle of the objective's interval.
+    pub(crate) fn objective(&self) -> f64 {
+        float(&((&self.lower + &self.upper) / RBig::from(2)))
+    }
+
+    /// The width of the objective's interval.
+    pub(crate) fn width(&self) -> f64 {
+        float(&(&self.upper - &self.lower))
+    }
+}
+
+/// A lower bound on D, a bound on how far the objective of a coupling is above that, and the
+/// coupling.
+fn bound(problem: &Problem, masses: &Masses, epsilon: f64, iterate: &Iterate<'_>) -> Option<(RBig, RBig, Vec<Flow>)> {
+    let (f, g) = (&iterate.f, &iterate.g);
+    if !f.iter().chain(g).all(|potential| potential.is_finite()) {
+        return None;
+    }
+    let zero = || Enclosure::point(Dyadic::zero());
+    let per_epsilon = Enclosure::point(dyadic(epsilon)).reciprocal();
+    let a: Vec<_> = masses.a.iter().map(|mass| Enclosure::of(&(mass / &masses.total))).collect();
+    let b: Vec<_> = masses.b.iter().map(Enclosure::of).collect();
+
+    let mut cells = Vec::new();
+    let mut plan = vec![RBig::ZERO; problem.cost.len()];
+    let mut strength = vec![f64::NEG_INFINITY; problem.cost.len()];
+    for (i, j, cost) in problem.cells().filter(|cell| cell.2.is_finite()) {
+        let z = &Enclosure::point(dyadic(f[i]) + dyadic(g[j]) - dyadic(cost)) * &per_epsilon;
+        let density = match z.high.to_f64().value() {
+            high if high > WILD => return None,
+            high if high < DEAD => Enclosure::between(Dyadic::zero(), Dyadic::new(1.into(), DEAD_BOUND)),
+            _ => z.exp(),
+        };
+        let product = &a[i] * &b[j];
+        let gibbs = &product * &density;
+        let cell = i * problem.m() + j;
+        plan[cell] = fraction(gibbs.low.clone());
+        strength[cell] = (iterate.exponent(i, j) + problem.a[i].ln() + problem.b[j].ln()).max(f64::MIN);
+        cells.push((i, j, z, product, gibbs));
+    }
+    repair(&mut plan, masses, &strength);
+
+    let (mut gibbs_total, mut divergence, mut flows) = (zero(), zero(), Vec::new());
+    for (i, j, z, product, gibbs) in cells {
+        let mass = std::mem::take(&mut plan[i * problem.m() + j]);
+        let q = Enclosure::of(&mass);
+        // Each branch bounds Q log(Q/G) - Q + G from above; the second uses log x ≤ x - 1.
+        let term = if mass <= RBig::ZERO {
+            gibbs.clone()
+        } else if q.high <= &gibbs.low + &gibbs.low {
+            let change = &q - &gibbs;
+            &(&change * &change) * &gibbs.reciprocal()
+        } else {
+            &(&q * &(&(&q * &product.reciprocal()).ln() - &z)) + &gibbs
+        };
+        divergence = &divergence + &term;
+        gibbs_total = &gibbs_total + &gibbs;
+        flows.push((i, j, mass));
+    }
+    let weighted = masses.a.iter().zip(f).chain(masses.b.iter().zip(g));
+    let linear = total(weighted.map(|(mass, &potential)| mass * rational(potential)));
+    let epsilon = rational(epsilon);
+    let Enclosure { low, high } = gibbs_total;
+    let dual = linear - &epsilon * (fraction(high.clone()) - &masses.total);
+    let gap = epsilon * fraction(divergence.high + (high - low));
+    masses.are_coupled_by(&flows).then_some((dual, gap, flows))
+}
+
+/// The larger of the costs of the cells that hold a visible part of an atom, and the ranges of
+/// the potentials.
+fn sensitivity(problem: &Problem, iterate: &Iterate<'_>) -> f64 {
+    let share = |i: usize, j: usize| iterate.exponent(i, j).exp() * problem.a[i].max(problem.b[j]);
+    let visible = problem.cells().filter(|&(i, j, _)| share(i, j) > f64::EPSILON);
+    let range =
+        |side: &[f64]| side.iter().copied().fold(f64::MIN, f64::max) - side.iter().copied().fold(f64::MAX, f64::min);
+    visible.map(|cell| cell.2.abs()).fold(range(&iterate.f).max(range(&iterate.g)), f64::max)
+}
+
+fn textbook_errors(problem: &Problem, epsilon: f64) -> Vec<f64> {
+    let mut iterate = Iterate::new(problem, epsilon, vec![0.0; problem.m()]);
+    let mut errors = vec![iterate.marginal_error()];
+    while errors.len() < EASY_SWEEPS && errors[errors.len() - 1] > 1e-13 {
+        iterate.sweep();
+        errors.push(iterate.marginal_error());
+    }
+    errors
+}

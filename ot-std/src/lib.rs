@@ -24,6 +24,7 @@ mod monitor;
 mod plan;
 mod points;
 mod problem;
+mod wasserstein;
 
 pub use calls::{solve, solve_points};
 pub use cost::{Cost, MAX_NODES};
@@ -35,3 +36,4 @@ pub use ot_nostd::{Entry, ErrorKind, Metric, Side, Status, Totals};
 pub use plan::Plan;
 pub use points::Points;
 pub use problem::{Problem, Weights};
+pub use wasserstein::{Distance, wasserstein, wasserstein_weighted};

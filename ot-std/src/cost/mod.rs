@@ -182,6 +182,14 @@ impl<'a> Cost<'a> {
         Cost::dense(self.shape, data, false)
     }
 
+    /// Each cost times `factor`, rounded. A list of allowed cells stays one; the rest become a closure.
+    pub(crate) fn times(&self, factor: f64) -> Cost<'_> {
+        match &self.kind {
+            Kind::Sparse(sparse) => Cost { shape: self.shape, kind: Kind::Sparse(sparse.times(factor)) },
+            _ => Cost::from_fn(self.shape.0, self.shape.1, move |row, column| self.get(row, column) * factor),
+        }
+    }
+
     /// A matrix from data whose length the caller knows to fit.
     pub(crate) fn dense(shape: (usize, usize), data: impl Into<Cow<'a, [f64]>>, column_major: bool) -> Self {
         Self { shape, kind: Kind::Dense { data: data.into(), column_major } }

@@ -29,6 +29,13 @@ impl Sparse {
         &self.cells[self.starts[row]..self.starts[row + 1]]
     }
 
+    pub(super) fn times(&self, factor: f64) -> Self {
+        Self {
+            starts: self.starts.clone(),
+            cells: self.cells.iter().map(|&(column, cost)| (column, cost * factor)).collect(),
+        }
+    }
+
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
         let row = self.row(row);
         row.binary_search_by_key(&column, |cell| cell.0).map_or(f64::INFINITY, |at| row[at].1)

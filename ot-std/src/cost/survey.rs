@@ -26,6 +26,11 @@ impl Survey {
     const NOTHING: Self =
         Self { least: f64::INFINITY, largest: f64::NEG_INFINITY, has_forbidden: false, whole: true, valid: true };
 
+    /// What holds of the costs times a positive factor.
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self { least: self.least * factor, largest: self.largest * factor, whole: false, ..self }
+    }
+
     fn merge(self, other: Self) -> Self {
         Self {
             least: self.least.min(other.least),

@@ -54,6 +54,14 @@ pub(crate) fn c_transform(cells: &Cells<'_>, side: Side, potentials: &mut [f64],
     }
 }
 
+/// Feasible potentials from any guess at g.
+pub(crate) fn from_guess(cells: &Cells<'_>, guess: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut potentials = cells.where_massive(|node| guess(node).clamp(f64::MIN, f64::MAX));
+    cap_by_dummy(cells, &mut potentials);
+    c_transform(cells, Side::Source, &mut potentials, |node| cells.units[node] > 0);
+    potentials
+}
+
 /// Gives potentials to the nodes without mass, which come with minus infinity.
 pub(crate) fn extend_to_massless(cells: &Cells<'_>, potentials: &mut [f64]) {
     for side in SIDES {
@@ -62,7 +70,7 @@ pub(crate) fn extend_to_massless(cells: &Cells<'_>, potentials: &mut [f64]) {
 }
 
 /// The dummy's potential is zero and so are its costs: those across from it may not be positive.
-pub(crate) fn cap_by_dummy(cells: &Cells<'_>, potentials: &mut [f64]) {
+fn cap_by_dummy(cells: &Cells<'_>, potentials: &mut [f64]) {
     if let Some((side, dummy)) = cells.dummy() {
         potentials[dummy] = 0.0;
         potentials[cells.real(opposite(side))].iter_mut().for_each(|potential| *potential = potential.min(0.0));

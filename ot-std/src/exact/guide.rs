@@ -1,25 +1,47 @@
 //! The solve in floats, coarse to fine. It proves nothing about the plan: it finds a good tree fast.
 
+use std::borrow::Cow;
+
 use super::cells::{Cells, Costs, SIDES};
 use super::coarsen::{coarsen, merge_duplicates};
 use super::control::Control;
-use super::duals;
-use super::rounds::improve;
+use super::network::MAX_COST;
+use super::rounds::{self, improve};
 use super::start::{self, Guide};
+use super::{caps, duals};
 use crate::cost::{Kind, Survey};
 
 /// Up to this many cells, it is quickest to make them all candidates.
 pub(crate) const FEW_CELLS: usize = 2500;
+/// Brings any finite cost below `MAX_COST`: 2⁻¹⁰⁰.
+const SHRINK: f64 = 1.0 / (1_u128 << 100) as f64;
 
 /// What stays the same from scale to scale.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Setting {
-    pub(crate) survey: Survey,
-    pub(crate) memory: usize,
+struct Setting {
+    survey: Survey,
+    cap: f64,
+    memory: usize,
 }
 
-/// The tree for the finest scale, and the feasible potentials of its last pricing, if there was one.
-pub(crate) fn solve(cells: &Cells<'_>, setting: Setting, control: &mut Control<'_>) -> (Guide, Option<Vec<f64>>) {
+/// A tree for these cells, and potentials that are feasible on the nodes with mass.
+pub(crate) fn solve(cells: &Cells<'_>, survey: Survey, memory: usize, control: &mut Control<'_>) -> (Guide, Vec<f64>) {
+    let is_small = cells.shape[0].saturating_mul(cells.shape[1]) <= FEW_CELLS;
+    let sizes = if is_small { Vec::new() } else { caps::sample(cells) };
+    let cap = if is_small { f64::INFINITY } else { caps::first(&sizes, survey) };
+    // Huge costs are scaled down, unless a cap deals with them or the small ones would underflow.
+    if let Costs::Table(cost) = &cells.costs
+        && survey.largest.min(cap).max(-survey.least) > MAX_COST
+        && sizes.first().is_some_and(|smallest| (smallest * SHRINK).is_normal())
+    {
+        let shrunk = cost.times(SHRINK);
+        let shrunk =
+            if shrunk.fits(memory) && !matches!(shrunk.kind, Kind::Sparse(_)) { shrunk.stored() } else { shrunk };
+        let shrunk = Cells::new(Costs::Table(Cow::Owned(shrunk)), cells.rows, cells.units.clone());
+        let (guide, potentials) = solve(&shrunk, survey.times(SHRINK), memory, control);
+        return (guide, duals::from_guess(cells, |node| potentials[node] / SHRINK));
+    }
+    let setting = Setting { survey, cap: if cap <= MAX_COST { cap } else { f64::INFINITY }, memory };
     let mut guide = match merge_duplicates(cells) {
         Some((distinct, groups)) => {
             let mut coarse = solve_scale(&distinct, setting, control);
@@ -28,11 +50,24 @@ pub(crate) fn solve(cells: &Cells<'_>, setting: Setting, control: &mut Control<'
         None => begin(cells, matches!(cells.costs, Costs::Clouds(_)), setting, control),
     };
     (control.rounds, control.stage) = (0, "pivoting");
-    let mut feasible = None;
-    improve(&mut guide, cells, control, |mut potentials| {
-        let violated = duals::price(cells, &mut potentials, setting.survey.whole);
-        feasible = Some(potentials);
-        violated
+    let (mut feasible, mut is_priced_out) = (None, false);
+    for cap in caps::schedule(setting.cap) {
+        guide.cap = cap;
+        improve(&mut guide, cells, control, |mut potentials| {
+            let violated = duals::price(cells, &mut potentials, survey.whole);
+            (feasible, is_priced_out) = (Some(potentials), violated.is_empty());
+            violated
+        });
+        let is_under_cap =
+            |(source, target, &flow): (usize, usize, &i64)| flow == 0 || cells.cost(source, target) <= cap;
+        if cap == f64::INFINITY || is_priced_out && guide.basis().all(is_under_cap) {
+            break;
+        }
+    }
+    let feasible = feasible.unwrap_or_else(|| {
+        guide.set_potentials(cells);
+        let of_tree = rounds::potentials(&mut guide, cells, &0.0);
+        duals::from_guess(cells, |node| of_tree[node])
     });
     (guide, feasible)
 }
@@ -45,24 +80,25 @@ fn solve_scale(cells: &Cells<'_>, setting: Setting, control: &mut Control<'_>) -
 }
 
 fn begin(cells: &Cells<'_>, ordered: bool, setting: Setting, control: &mut Control<'_>) -> Guide {
+    let Setting { survey, cap, memory } = setting;
     let [rows, columns] = SIDES.map(|side| cells.massive(side).count());
     match &cells.costs {
         // On a line the k-d order is sorted, and every metric is convex: the corner is optimal.
         Costs::Clouds(clouds) if clouds.points[0].dimension() == 1 && cells.dummy().is_none() => {
-            return start::north_west(cells);
+            return start::north_west(cells, cap);
         }
-        Costs::Table(cost) if matches!(cost.kind, Kind::Sparse(_)) => return start::cold(cells),
-        _ if rows * columns <= FEW_CELLS || rows.min(columns) == 1 => return start::with_all_cells(cells),
+        Costs::Table(cost) if matches!(cost.kind, Kind::Sparse(_)) => return start::cold(cells, cap),
+        _ if rows.saturating_mul(columns) <= FEW_CELLS || rows.min(columns) == 1 => {
+            return start::with_all_cells(cells, cap);
+        }
         _ => {}
     }
-    // In a coarse problem a forbidden cell is only dear, and no sum of costs overflows.
-    let Survey { least, largest, .. } = setting.survey;
-    let cap = (largest + (largest - least).max(largest.abs()).max(f64::MIN_POSITIVE)).min(1e280);
-    match coarsen(cells, ordered, cap, setting.memory).filter(|_| least > -1e280) {
+    let coarse_cap = cap.min(caps::above(survey.largest, survey)).min(MAX_COST);
+    match (survey.least >= -MAX_COST).then(|| coarsen(cells, ordered, coarse_cap, memory)).flatten() {
         Some((coarse, groups)) => {
             let mut guide = solve_scale(&coarse, setting, control);
             start::refine(cells, &coarse, &groups, &mut guide, false)
         }
-        None => start::cold(cells),
+        None => start::cold(cells, cap),
     }
 }

@@ -14,6 +14,7 @@
 //! # Ok::<(), ot_std::Error>(())
 //! ```
 
+mod caps;
 mod cells;
 mod certificate;
 mod coarsen;
@@ -28,8 +29,10 @@ mod network;
 mod rounds;
 mod solution;
 mod start;
+#[cfg(test)]
+mod tests;
 
-use ot_nostd::{Side, Status};
+use ot_nostd::{Entry, Side, Status};
 use rayon::prelude::*;
 
 pub use dyadic::Fraction;
@@ -39,8 +42,8 @@ use crate::error::Result;
 use crate::problem::Problem;
 use certificate::{Certificate, Coupling};
 use control::Control;
+use dyadic::Dyadic;
 use finish::Proof;
-use guide::Setting;
 use layout::Layout;
 use rounds::Outcome;
 use start::Guide;
@@ -52,10 +55,8 @@ use start::Guide;
 pub fn solve(problem: &Problem<'_>, options: &Options<'_>) -> Result<Solution> {
     let layout = Layout::new(problem, options.memory_budget, true)?;
     let mut control = Control::new(options.max_iterations, options.monitor);
-    let setting = Setting { survey: layout.survey, memory: options.memory_budget };
-    let (mut guide, priced) = guide::solve(&layout.cells, setting, &mut control);
+    let (guide, potentials) = guide::solve(&layout.cells, layout.survey, options.memory_budget, &mut control);
 
-    let potentials = priced.unwrap_or_else(|| potentials_of_tree(&layout, &mut guide));
     let certificate = Certificate::new(&layout, exact_coupling(&layout, &guide), potentials.clone());
     if control.is_stopped() || !options.rational && certificate.is_narrow(&layout) {
         return certificate.into_solution(&layout, &control, false);
@@ -123,14 +124,18 @@ pub fn north_west(problem: &Problem<'_>, options: &Options<'_>) -> Result<Soluti
     Ok(Solution { status: if is_allowed { Status::Feasible } else { Status::NotConverged }, ..solution })
 }
 
-/// Feasible potentials for a tree that was never priced.
-fn potentials_of_tree(layout: &Layout<'_>, guide: &mut Guide) -> Vec<f64> {
-    guide.set_potentials(&layout.cells);
-    let of_tree = rounds::potentials(guide, &layout.cells, &0.0);
-    let mut potentials = layout.cells.where_massive(|node| of_tree[node]);
-    duals::cap_by_dummy(&layout.cells, &mut potentials);
-    duals::c_transform(&layout.cells, Side::Source, &mut potentials, |node| layout.cells.units[node] > 0);
-    potentials
+/// The cells of the north-west corner plan, with those whose mass rounds to zero. It reads no cost.
+pub(crate) fn corner_entries(problem: &Problem<'_>) -> Result<Vec<Entry<f64>>> {
+    let layout = Layout::new(problem, 0, false)?;
+    let entry = |(source, target, flow): (usize, usize, &Dyadic)| {
+        let mass = flow.over(&layout.masses.denominator);
+        Some(Entry { row: layout.index(source)?, column: layout.index(target)?, mass })
+    };
+    Ok(corner(&layout).basis().filter(|cell| !cell.2.is_zero()).filter_map(entry).collect())
+}
+
+fn corner(layout: &Layout<'_>) -> Proof {
+    Proof::new(&layout.cells, |node| layout.masses.numerators[node].clone(), |_| {})
 }
 
 /// The guide's plan for the exact masses. Where rounding had hidden a negative flow, a sliver of mass

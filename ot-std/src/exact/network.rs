@@ -15,12 +15,15 @@ pub(crate) const INTACT: &str = "the tree is intact";
 /// negative cells, which close the longest cycles: on 50,000 points that is ten times slower.
 const BLOCK: usize = 32;
 
+/// The largest cost that the float simplex takes: sums of such costs cannot overflow.
+pub(crate) const MAX_COST: f64 = 1e280;
+
 /// A number in which costs and potentials are kept.
 pub(crate) trait Price: Amount + Send + Sync {
     /// The share of the potentials' size below which a reduced cost is taken for rounding noise.
     const NOISE: f64;
 
-    /// A cost, or `None` to treat its cell as forbidden.
+    /// A cost, or `None` if it forbids its cell.
     fn of_cost(cost: f64) -> Option<Self>;
     /// The size, as far as it bears on noise.
     fn size(&self) -> f64;
@@ -30,9 +33,9 @@ impl Price for f64 {
     /// 2,048 roundoffs: above what millions of updates of a potential add up to, as a random walk.
     const NOISE: f64 = 1024.0 * f64::EPSILON;
 
-    /// Sums of costs near the end of the range would overflow. Exact arithmetic will take them up.
+    /// Exact arithmetic will take up a cell that is too dear for floats, if the plan needs it.
     fn of_cost(cost: f64) -> Option<Self> {
-        (cost.abs() < 1e290).then_some(cost)
+        (cost.abs() <= MAX_COST).then_some(cost)
     }
 
     fn size(&self) -> f64 {
@@ -67,6 +70,8 @@ pub(crate) struct Network<F, C> {
     threads: Vec<Thread<C, u32>>,
     candidates: Vec<Candidate<C>>,
     cursor: usize,
+    /// A dearer cell, or a forbidden one, counts as this much in the tree, and is never a candidate.
+    pub(crate) cap: f64,
     /// Whether the tree is near the optimum and the candidates are in k-d order.
     pub(crate) is_local: bool,
     /// Whether a forbidden cell was in the tree when the potentials were last computed.
@@ -91,6 +96,7 @@ impl<F: Amount, C: Price> Network<F, C> {
             threads,
             candidates: Vec::new(),
             cursor: 0,
+            cap: f64::INFINITY,
             is_local: false,
             has_levels: false,
             size: 0.0,
@@ -114,6 +120,7 @@ impl<F: Amount, C: Price> Network<F, C> {
             threads: self.threads.iter().map(|thread| thread.with_potential(Dyadic::ZERO)).collect(),
             candidates: Vec::new(),
             cursor: 0,
+            cap: f64::INFINITY,
             is_local: false,
             rows: self.rows,
             root: self.root,
@@ -137,7 +144,7 @@ impl<F: Amount, C: Price> Network<F, C> {
     /// Adds cells, each a source and a target node in either order.
     pub(crate) fn add(&mut self, cells: &Cells<'_>, pairs: impl IntoIterator<Item = (usize, usize)>) {
         for (one, other) in pairs {
-            if let Some(cost) = C::of_cost(cells.cost(one, other)) {
+            if let Some(cost) = Some(cells.cost(one, other)).filter(|&cost| cost <= self.cap).and_then(C::of_cost) {
                 self.candidates.push(Candidate { source: one.min(other) as u32, target: one.max(other) as u32, cost });
             }
         }
@@ -153,9 +160,9 @@ impl<F: Amount, C: Price> Network<F, C> {
 
     /// Computes the potentials afresh, which clears the drift of floats.
     pub(crate) fn set_potentials(&mut self, cells: &Cells<'_>) {
-        let (mut tree, mut has_levels) = (self.tree(), false);
+        let (cap, mut tree, mut has_levels) = (self.cap, self.tree(), false);
         let cost = |row, column| {
-            let cost = C::of_cost(cells.cost(row, cells.rows + column));
+            let cost = C::of_cost(cells.cost(row, cells.rows + column).min(cap));
             has_levels |= cost.is_none();
             Some(cost)
         };

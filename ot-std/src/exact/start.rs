@@ -5,7 +5,7 @@ use ot_nostd::engine::Start;
 
 use super::cells::{Cells, Costs, Shortlist};
 use super::coarsen::Groups;
-use super::network::{INTACT, Network};
+use super::network::{INTACT, MAX_COST, Network};
 use super::rounds::{dummy_cells, pairs, potentials};
 use crate::cost::Kind;
 
@@ -19,19 +19,20 @@ const KEPT: usize = 8;
 type Ranked = (usize, usize, f64);
 
 /// The north-west corner, with no candidates but the dummy's.
-pub(crate) fn north_west(cells: &Cells<'_>) -> Guide {
-    with_tree(cells, |_| {})
+pub(crate) fn north_west(cells: &Cells<'_>, cap: f64) -> Guide {
+    with_tree(cells, cap, |_| {})
 }
 
-fn with_tree(cells: &Cells<'_>, prefer: impl FnOnce(&mut Start<'_, '_, i64, f64, u32>)) -> Guide {
+fn with_tree(cells: &Cells<'_>, cap: f64, prefer: impl FnOnce(&mut Start<'_, '_, i64, f64, u32>)) -> Guide {
     let mut network = Network::new(cells, |node| cells.units[node], prefer);
+    network.cap = cap;
     network.add(cells, dummy_cells(cells));
     network
 }
 
 /// The north-west corner, with every cell a candidate.
-pub(crate) fn with_all_cells(cells: &Cells<'_>) -> Guide {
-    let mut network = north_west(cells);
+pub(crate) fn with_all_cells(cells: &Cells<'_>, cap: f64) -> Guide {
+    let mut network = north_west(cells, cap);
     let of_row = |source| cells.massive(Side::Target).map(move |target| (source, target));
     network.add(cells, cells.massive(Side::Source).flat_map(of_row));
     network
@@ -39,7 +40,7 @@ pub(crate) fn with_all_cells(cells: &Cells<'_>) -> Guide {
 
 /// The listed cells of a sparse problem, or else those that are cheapest once each row's and column's
 /// least cost is taken out. The tree takes them greedily.
-pub(crate) fn cold(cells: &Cells<'_>) -> Guide {
+pub(crate) fn cold(cells: &Cells<'_>, cap: f64) -> Guide {
     let mut ranked: Vec<Ranked> = Vec::new();
     if let Costs::Table(cost) = &cells.costs
         && let Kind::Sparse(sparse) = &cost.kind
@@ -52,7 +53,7 @@ pub(crate) fn cold(cells: &Cells<'_>) -> Guide {
         ranked = shortlists(cells, cells.where_massive(|_| 0.0));
     }
     ranked.sort_unstable_by(|a, b| a.2.total_cmp(&b.2).then((a.0, a.1).cmp(&(b.0, b.1))));
-    let mut network = with_tree(cells, |start| {
+    let mut network = with_tree(cells, cap, |start| {
         ranked.iter().filter(|cell| cell.2 < f64::INFINITY).for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
     });
     add_by_row(&mut network, cells, ranked);
@@ -103,16 +104,16 @@ pub(crate) fn refine(
     guide: &mut Guide,
     identical: bool,
 ) -> Guide {
-    let edges = leaves_first(guide);
+    let (edges, cap) = (leaves_first(guide), guide.cap);
     if identical {
         let mut first_open = vec![0; groups.len()];
-        return with_tree(cells, |start| {
+        return with_tree(cells, cap, |start| {
             edges.iter().for_each(|&edge| fill_in_order(start, groups, edge, &mut first_open))
         });
     }
     let extended = extend_potentials(cells, coarse, groups, guide);
     let mut children = Vec::new();
-    let mut network = with_tree(cells, |start| {
+    let mut network = with_tree(cells, cap, |start| {
         for &(source_group, target_group, has_flow) in &edges {
             let first = children.len();
             for &source in groups.members(source_group) {
@@ -171,14 +172,15 @@ fn extend_potentials(cells: &Cells<'_>, coarse: &Cells<'_>, groups: &Groups, gui
     for (source, target, &flow) in guide.basis().filter(|cell| *cell.2 > 0) {
         for (group, other) in [(source, target), (target, source)] {
             let others = groups.members(other);
-            let toward =
-                |&node: &u32| others.iter().map(|&other| cells.cost(node as usize, other as usize)).sum::<f64>();
+            let toward = |&node: &u32| {
+                others.iter().map(|&other| cells.cost(node as usize, other as usize).min(guide.cap)).sum::<f64>()
+            };
             sums.clear();
             sums.extend(groups.members(group).iter().map(toward));
             let weight = |&node: &u32| cells.units[node as usize] as f64 / coarse.units[group] as f64;
             let mean: f64 = sums.iter().zip(groups.members(group)).map(|(sum, node)| sum * weight(node)).sum();
             let share = flow as f64 / coarse.units[group] as f64 / others.len() as f64;
-            if mean.abs() < 1e290 {
+            if mean.abs() <= MAX_COST {
                 sums.iter()
                     .zip(groups.members(group))
                     .for_each(|(sum, &node)| extended[node as usize] += share * (sum - mean));

@@ -12,6 +12,7 @@
 //! # Ok::<(), ot_std::format::ParseError>(())
 //! ```
 
+mod convert;
 mod json;
 mod names;
 mod number;

@@ -146,6 +146,16 @@ impl Spelled for usize {
     }
 }
 
+impl Spelled for (usize, f64) {
+    type Read = (Count, Number);
+    fn from_read((index, mass): Self::Read) -> Self {
+        (usize::from_read(index), mass.0)
+    }
+    fn written(&self) -> impl Serialize {
+        (self.0, Number(self.1))
+    }
+}
+
 impl Spelled for (usize, usize, f64) {
     type Read = (Count, Count, Number);
     fn from_read((i, j, mass): Self::Read) -> Self {

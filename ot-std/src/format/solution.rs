@@ -50,6 +50,12 @@ pub struct SolutionFile {
     /// The value as a fraction, `p/q`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value_exact: Option<String>,
+    /// From a regularised solve, a lower bound on the exact OT.
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub exact_lower: Option<f64>,
+    /// From a regularised solve, an upper bound on the exact OT.
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub exact_upper: Option<f64>,
     /// The cost ⟨P,C⟩ of the plan.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub transport_cost: Option<f64>,
@@ -65,6 +71,15 @@ pub struct SolutionFile {
     /// The standard error of a mean over independent minibatches.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub standard_error: Option<f64>,
+    /// The ε that a search for a KL radius ended at.
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub epsilon: Option<f64>,
+    /// What a partial plan leaves at the sources, as (source, mass).
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub leftover_a: Option<Vec<(usize, f64)>>,
+    /// What a partial plan leaves unfilled at the targets, as (target, mass).
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub leftover_b: Option<Vec<(usize, f64)>>,
     /// The plan as (source, target, mass), counted from 0.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub entries: Option<Vec<(usize, usize, f64)>>,
@@ -80,6 +95,15 @@ pub struct SolutionFile {
     /// The gradient of the divergence in the source points, a row per point.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub grad_x: Option<Vec<Vec<f64>>>,
+    /// The names of the sources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Vec<String>>,
+    /// The names of the targets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Vec<String>>,
+    /// A line for each input file: what was read from it, and what was skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<Vec<String>>,
     /// Every other key.
     #[serde(flatten)]
     pub extra: Map<String, Value>,

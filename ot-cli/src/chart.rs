@@ -1,12 +1,15 @@
 //! Line charts as SVG, and the axes and colours that every picture shares.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::series::DashedLineSeries;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::console::excerpt;
 use crate::digits;
@@ -22,6 +25,7 @@ pub const COLOURS: [RGBColor; 6] = [
 ];
 pub const FONT: &str = "sans-serif";
 pub const GREY: RGBColor = RGBColor(90, 90, 90);
+pub const CENTRE: Pos = Pos { h_pos: HPos::Center, v_pos: VPos::Center };
 const GRID: RGBColor = RGBColor(230, 230, 230);
 const PANEL: (u32, u32) = (560, 420);
 /// Past this many points, markers would hide the line.
@@ -56,6 +60,16 @@ pub enum Scale {
     Count,
     /// Logarithmic, with a tick at each point.
     Log,
+}
+
+/// Parses the argument of `--plot`, which must not promise another format.
+pub fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.extension() {
+        Some(extension) if !extension.eq_ignore_ascii_case("svg") => {
+            Err("the picture is SVG, so the name must end in .svg")
+        }
+        _ => Ok(path),
+    })
 }
 
 /// The charts side by side, as an SVG document.

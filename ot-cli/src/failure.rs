@@ -73,3 +73,9 @@ impl Failure {
         Self::io(format!("cannot write {}: {cause}", path.display()))
     }
 }
+
+impl From<ot_std::Error> for Failure {
+    fn from(error: ot_std::Error) -> Self {
+        Self::new(error.kind().name(), error.to_string())
+    }
+}

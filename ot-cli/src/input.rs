@@ -1,6 +1,6 @@
 //! Reads a whole file or stdin, within the limits that every reader shares.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::failure::Failure;
 
 /// The largest file. A 10,000 × 10,000 matrix from NumPy's `savetxt` takes 2.5 GB.
 pub const MAX_BYTES: u64 = 4 << 30;
-/// The most rows in a table or an array: twenty times the points that are solved in an hour.
+/// The most rows in a table or an array, far more points than can be solved in a day.
 pub const MAX_ROWS: usize = 10_000_000;
 /// The most numbers in one table or array: a 20,000 × 20,000 matrix, 3.2 GB in memory.
 pub const MAX_NUMBERS: usize = 400_000_000;
@@ -22,6 +22,14 @@ pub fn name(path: &Path) -> String {
     if is_stdin(path) { "stdin".to_owned() } else { path.display().to_string() }
 }
 
+/// A file, or stdin for `-`.
+pub fn open(path: &Path) -> Result<Box<dyn Read>, Failure> {
+    if is_stdin(path) {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(File::open(path).map_err(|error| Failure::cannot_read(path, error))?))
+}
+
 /// The content of a file, or of stdin for `-`.
 pub fn bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     let name = name(path);
@@ -33,13 +41,8 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>, Failure> {
         let limit = MAX_BYTES >> 30;
         Failure::too_large(format!("{name} is larger than the limit of {limit} GiB"))
     };
-    let (source, size): (Box<dyn Read>, u64) = if is_stdin(path) {
-        (Box::new(io::stdin().lock()), 0)
-    } else {
-        let file = File::open(path).map_err(failed)?;
-        let size = file.metadata().map_err(failed)?.len();
-        (Box::new(file), size)
-    };
+    let source = open(path)?;
+    let size = if is_stdin(path) { 0 } else { fs::metadata(path).map_err(failed)?.len() };
     if size > MAX_BYTES {
         return Err(past_limit());
     }

@@ -1,7 +1,7 @@
 //! Works out a table's separator and decimal mark from its numbers. Where they leave it open, the
 //! answer is an error that names the option which settles it.
 
-use super::number::{self, Decimal, Kind};
+use super::number::{self, Decimal, Kind, counts_from};
 use super::split::{self, Record, Separator};
 
 /// Rows from the top, and again from all over the file, that decide the separator.
@@ -22,7 +22,7 @@ pub enum Header {
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub struct Dialect {
     /// What separates the cells of a table [default: detected]
-    #[arg(long, value_name = "WHAT", help_heading = "Tables", hide_possible_values = false)]
+    #[arg(long, value_name = "WHAT", help_heading = "Tables")]
     pub separator: Option<Separator>,
     /// The decimal mark in a table [default: detected]
     #[arg(long, value_name = "MARK", help_heading = "Tables")]
@@ -30,12 +30,15 @@ pub struct Dialect {
     /// Whether a table's first full row holds the names of its columns [default: detected]
     #[arg(long, value_name = "YES|NO", help_heading = "Tables", hide_possible_values = true)]
     pub header: Option<Header>,
+    /// The numbers must make one row or one column.
+    #[arg(skip)]
+    pub is_vector: bool,
 }
 
 /// A line of the file, and what is wrong there.
 pub type Doubt = (usize, String);
 
-pub fn separator(text: &str, records: &[Record], decimal: Option<Decimal>) -> Result<Separator, Doubt> {
+pub fn separator(text: &str, records: &[Record], dialect: Dialect) -> Result<Separator, Doubt> {
     let spread = records.iter().skip(SAMPLE_ROWS).step_by(records.len() / SAMPLE_ROWS + 1);
     let sample: Vec<_> = records.iter().take(SAMPLE_ROWS).chain(spread).collect();
     // The numbers that a separator cuts out, and the rows that it finds them in.
@@ -62,16 +65,12 @@ pub fn separator(text: &str, records: &[Record], decimal: Option<Decimal>) -> Re
     if separator != Separator::Comma {
         return Ok(separator);
     }
-    one_column_with_decimal_commas(text, &sample, decimal)
+    one_column_with_decimal_commas(text, &sample, dialect)
 }
 
 /// "0,25" is one number or two. It is two unless the user says otherwise or the file casts doubt on
 /// it, by a leading zero ("0,05") or a header of one cell.
-fn one_column_with_decimal_commas(
-    text: &str,
-    sample: &[&Record],
-    decimal: Option<Decimal>,
-) -> Result<Separator, Doubt> {
+fn one_column_with_decimal_commas(text: &str, sample: &[&Record], dialect: Dialect) -> Result<Separator, Doubt> {
     let line = |record: &Record| text[record.span.clone()].trim();
     let is_number = |record: &&&Record| number::parse(line(record), Decimal::Comma).is_some();
     let (above, body) = sample.split_at(sample.iter().take_while(|r| !is_number(r)).count());
@@ -82,7 +81,14 @@ fn one_column_with_decimal_commas(
     if !body.iter().all(|record| is_number(&record)) {
         return Ok(Separator::Comma);
     }
-    if decimal == Some(Decimal::Comma) {
+    // Several such rows are no vector, unless they are an index and its values; nor are they thousands.
+    let wholes = || body.iter().map(|record| line(record).split(',').next().unwrap_or_default());
+    let is_settled = dialect.is_vector
+        && body.len() > 1
+        && !header.is_some_and(|header| header.contains(','))
+        && !(0..2).any(|from| counts_from(from, wholes()))
+        && body.iter().any(|record| number::parse(line(record), Decimal::Point).is_none());
+    if dialect.decimal.map_or(is_settled, |decimal| decimal == Decimal::Comma) {
         return Ok(Separator::Semicolon);
     }
     let is_odd = |record: &&Record| match line(record).split_once(',') {
@@ -94,7 +100,7 @@ fn one_column_with_decimal_commas(
         Some(_) if !body[0].after_gap => true,
         _ => body.iter().any(is_odd),
     };
-    if doubted && decimal.is_none() {
+    if doubted && dialect.decimal.is_none() {
         let cause = format!(
             "\"{}\" may be one number or two; say which with --decimal comma or --separator comma",
             line(first)

@@ -6,8 +6,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::dialect::Header;
-use super::number::Kind;
+use super::number::{Kind, counts_from};
 use super::split::{self, Cell, Record, Separator};
 
 /// Rows from the top that are looked at. A title must be shorter.
@@ -52,18 +54,11 @@ pub fn find(text: &str, records: &[Record], separator: Separator, header: Option
     let footnotes = (start..records.len()).rev().take_while(is_footnote).count();
     let header_is_short = header.is_some_and(|row| scan.lacks_corner(row, start));
     let named = header.map_or(scan.used.clone(), |row| filled_span(&scan.head[row]));
-    Layout {
-        header,
-        header_is_short,
-        units,
-        body: start..records.len() - footnotes,
-        columns: scan.used.start.min(named.start)..scan.used.end.max(named.end),
-    }
+    Layout { header, header_is_short, units, body: start..records.len() - footnotes, columns: union(scan.used, named) }
 }
 
-/// Whether the texts are `from`, `from + 1` and so on, like an index.
-pub fn counts_from<T: AsRef<str>>(from: usize, texts: impl IntoIterator<Item = T>) -> bool {
-    (from..).zip(texts).all(|(count, text)| text.as_ref() == count.to_string())
+fn union(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    a.start.min(b.start)..a.end.max(b.end)
 }
 
 fn filled(kinds: &[Kind]) -> usize {
@@ -92,9 +87,28 @@ impl<'a> Scan<'a> {
         let is_numeric = |column| !has_numbers || count(column, Kind::Number) > count(column, Kind::Text);
         scan.numeric = (0..length).map(is_numeric).collect();
         let spans = usual.iter().map(|kinds| filled_span(kinds));
-        let used = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        let used = spans.reduce(union);
         scan.used = used.filter(|used| !used.is_empty()).unwrap_or(0..1);
+        if scan.used != (0..length) {
+            scan.used = scan.used_below_head(length);
+        }
         scan
+    }
+
+    /// An outer column that is empty at the top may have something further down, as in a band matrix.
+    fn used_below_head(&self, length: usize) -> Range<usize> {
+        let widened = |row: usize| {
+            let (mut used, mut count) = (self.used.clone(), 0);
+            for (column, cell) in self.cells(row).enumerate() {
+                if !used.contains(&column) && !cell.is_blank() {
+                    used = union(used, column..column + 1);
+                }
+                count += 1;
+            }
+            (count == length).then_some(used)
+        };
+        let below = (self.head.len()..self.records.len()).into_par_iter();
+        below.filter_map(widened).reduce(|| self.used.clone(), union)
     }
 
     fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'a>> + use<'a> {

@@ -16,7 +16,8 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub use dialect::{Dialect, Header};
-pub use number::{Decimal, Kind};
+
+pub use number::{Decimal, Kind, counts_from};
 pub use split::{Cell, Separator};
 
 use crate::console::{counted, excerpt};
@@ -63,7 +64,7 @@ impl Table {
         let mut records = lines.records;
         let separator = match dialect.separator.or(lines.separator) {
             Some(separator) => separator,
-            None => dialect::separator(&text, &records, dialect.decimal).map_err(doubted)?,
+            None => dialect::separator(&text, &records, dialect).map_err(doubted)?,
         };
         let layout = layout::find(&text, &records, separator, dialect.header);
         if layout.body.is_empty() {
@@ -132,6 +133,11 @@ impl Table {
         self.columns.len()
     }
 
+    /// The length of the file, which no count of its cells exceeds by more than one.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     /// How the file was understood and what was skipped, as short phrases for the report.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -183,13 +189,14 @@ impl Table {
     /// Whether a column holds labels: more words than numbers, or an index, such as pandas and R
     /// write in a first column with no name. Only the first rows are looked at.
     pub fn is_label(&self, column: usize) -> bool {
-        const INDEX_NAMES: [&str; 7] = ["", "#", "id", "index", "name", "label", "unnamed: 0"];
+        const INDEX_NAMES: [&str; 6] = ["", "#", "id", "index", "name", "label"];
         const SAMPLE_ROWS: usize = 100;
-        let name = self.header().map(|names| names[column].to_lowercase());
-        if column == 0 && self.width() > 1 && name.is_some_and(|name| INDEX_NAMES.contains(&&*name)) {
+        // pandas calls an index "Unnamed: 0" once it has read it back.
+        let is_index = |name: String| name.starts_with("unnamed: 0") || (column == 0 && INDEX_NAMES.contains(&&*name));
+        if self.width() > 1 && self.header().is_some_and(|names| is_index(names[column].to_lowercase())) {
             return true;
         }
-        let cells = self.rows().take(SAMPLE_ROWS).filter_map(|row| row.split().nth(column));
+        let cells = self.rows().take(SAMPLE_ROWS).filter_map(|row| row.cell(column));
         let kinds: Vec<_> = cells.map(|cell| Kind::of(&cell.text())).collect();
         let count = |kind| kinds.iter().filter(|&&found| found == kind).count();
         count(Kind::Text) > count(Kind::Number)
@@ -297,6 +304,11 @@ impl<'a> Row<'a> {
         Ok(cells)
     }
 
+    /// One cell, if the row reaches that far. This takes time in proportion to `column`.
+    pub fn cell(&self, column: usize) -> Option<Cell<'a>> {
+        self.all_cells().nth(self.table.columns.start + column)
+    }
+
     /// The number in a cell of this row, or `None` if it is blank or says NA or the like. It is never
     /// NaN, and may be infinite.
     pub fn number(&self, column: usize, cell: Cell<'_>) -> Result<Option<f64>, Failure> {
@@ -327,10 +339,6 @@ impl<'a> Row<'a> {
 
     fn all_cells(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
         split::cells(&self.table.text, self.record.span.clone(), self.table.separator)
-    }
-
-    fn split(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
-        self.all_cells().skip(self.table.columns.start)
     }
 
     fn ragged(&self) -> Failure {

@@ -105,3 +105,8 @@ pub fn parse(text: &str, decimal: Decimal) -> Option<f64> {
     let value = plain.parse::<f64>().ok().filter(|value| value.is_finite())?;
     Some(sign * value)
 }
+
+/// Whether the texts are `from`, `from + 1` and so on, like an index.
+pub fn counts_from<T: AsRef<str>>(from: usize, texts: impl IntoIterator<Item = T>) -> bool {
+    (from..).zip(texts).all(|(count, text)| text.as_ref() == count.to_string())
+}

@@ -25,6 +25,7 @@ mod plan;
 mod points;
 mod problem;
 mod wasserstein;
+pub mod regularized;
 
 pub use calls::{solve, solve_points};
 pub use cost::{Cost, MAX_NODES};

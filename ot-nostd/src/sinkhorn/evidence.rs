@@ -116,10 +116,28 @@ impl<T: Float> Evidence<T> {
             self.scale = self.scale + cost.magnitude();
             self.deficit.add(deficit);
         } else {
-            self.filling_cost = self.filling_cost.add_up(deficit.mul_up(margin.cost));
-            self.filling_slack = self.filling_slack.add_up(deficit.mul_up(margin.slack));
+            self.fill(deficit, margin.cost, margin.slack);
         }
         excess
+    }
+
+    /// Adds one line of δ⊗δ: its own deficit, and at least Σ δ C and Σ δ σ⁺ along it.
+    #[inline]
+    pub fn fill(&mut self, deficit: T, cost: T, slack: T) {
+        self.filling_cost = self.filling_cost.add_up(deficit.mul_up(cost));
+        self.filling_slack = self.filling_slack.add_up(deficit.mul_up(slack));
+    }
+
+    /// Holds Σ α f + Σ β g.
+    #[inline]
+    pub fn linear(&self) -> Interval<T> {
+        self.linear.interval()
+    }
+
+    /// ν.
+    #[inline]
+    pub fn doubt(&self) -> T {
+        self.doubt
     }
 
     /// The L1 error of both marginals.

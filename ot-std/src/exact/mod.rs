@@ -35,7 +35,9 @@ mod tests;
 use ot_nostd::{Entry, Side, Status};
 use rayon::prelude::*;
 
+pub(crate) use dyadic::Dyadic;
 pub use dyadic::Fraction;
+pub(crate) use masses::Masses;
 pub use solution::{Leftover, Options, Rational, Solution};
 
 use crate::error::Result;

@@ -146,6 +146,28 @@ impl<'a> Boxes<'a> {
         }
     }
 
+    /// Appends, in ascending order, at least the blocks in which some cost - potential is below `limit`.
+    #[inline(always)]
+    pub(crate) fn list_blocks<S: Simd>(&self, simd: S, point: &[f64], limit: f64, blocks: &mut Vec<u32>) {
+        let first = blocks.len();
+        blocks.push(0);
+        for (height, tier) in self.tiers.iter().enumerate().rev() {
+            let families = first..blocks.len();
+            for at in families.clone() {
+                let family = blocks[at];
+                let mut open = self.bounds(simd, point, tier, family as usize).simd_lt(limit).to_bitmask();
+                while open != 0 {
+                    blocks.push(family * FAN as u32 + open.trailing_zeros());
+                    open &= open - 1;
+                }
+            }
+            blocks.drain(families);
+            // A bound that overflowed opens a box that does not exist.
+            let count = self.cloud.blocks().div_ceil(FAN.pow(height as u32));
+            blocks.truncate(first + blocks[first..].partition_point(|&index| (index as usize) < count));
+        }
+    }
+
     /// The bound for each box of a family. It is never NaN.
     #[inline(always)]
     fn bounds<S: Simd>(&self, simd: S, point: &[f64], tier: &Tier, family: usize) -> f64x8<S> {

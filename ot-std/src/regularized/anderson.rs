@@ -1,0 +1,83 @@
+//! Anderson acceleration: the combination of the last few steps whose residual is least.
+//!
+//! It promises nothing, so the caller must test what it proposes.
+
+use nalgebra::{SMatrix, SVector};
+
+/// The steps that are remembered.
+const MEMORY: usize = 8;
+/// The ridge that keeps nearly dependent steps from blowing up, relative to each one's square.
+const RIDGE: f64 = 1e-10;
+
+#[derive(Debug)]
+pub(super) struct Anderson {
+    /// The square roots of the weights of the norm.
+    scales: Vec<f64>,
+    /// The last plain image and its scaled residual.
+    last: Option<(Vec<f64>, Vec<f64>)>,
+    /// Differences of those, oldest overwritten first, and the inner products of the residuals' differences.
+    differences: Vec<(Vec<f64>, Vec<f64>)>,
+    gram: SMatrix<f64, MEMORY, MEMORY>,
+    count: usize,
+}
+
+/// An inner product in four sums, which the compiler can keep in a vector.
+pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (left, right) in left.iter().zip(right) {
+        sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
+    }
+    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+impl Anderson {
+    pub(super) fn new(weights: &[f64]) -> Self {
+        let scales = weights.iter().map(|weight| weight.sqrt()).collect();
+        Self { scales, last: None, differences: Vec::new(), gram: SMatrix::identity(), count: 0 }
+    }
+
+    /// Forgets the past, so that the next proposal is the plain step.
+    pub(super) fn reset(&mut self) {
+        (self.last, self.gram, self.count) = (None, SMatrix::identity(), 0);
+        self.differences.clear();
+    }
+
+    /// Whether the last proposal was the plain step.
+    pub(super) fn was_plain(&self) -> bool {
+        self.differences.is_empty()
+    }
+
+    /// The point to try after `g`, whose plain image is `g + step`. Steps are of the order of `unit`.
+    pub(super) fn propose(&mut self, g: &[f64], step: &[f64], unit: f64) -> Vec<f64> {
+        let mut image: Vec<f64> = g.iter().zip(step).map(|(g, step)| g + step).collect();
+        let residual: Vec<f64> = step.iter().zip(&self.scales).map(|(step, scale)| step / unit * scale).collect();
+        if let Some(mut difference) = self.last.take() {
+            difference.0.iter_mut().zip(&image).for_each(|(old, new)| *old = new - *old);
+            difference.1.iter_mut().zip(&residual).for_each(|(old, new)| *old = new - *old);
+            let slot = self.count % MEMORY;
+            self.count += 1;
+            match self.differences.get_mut(slot) {
+                Some(oldest) => *oldest = difference,
+                None => self.differences.push(difference),
+            }
+            for (other, (_, change)) in self.differences.iter().enumerate() {
+                let product = dot(change, &self.differences[slot].1);
+                (self.gram[(slot, other)], self.gram[(other, slot)]) = (product, product);
+            }
+            self.gram[(slot, slot)] *= 1.0 + RIDGE;
+        }
+        let product = |at: usize, _| self.differences.get(at).map_or(0.0, |(_, change)| dot(change, &residual));
+        let products = SVector::<f64, MEMORY>::from_fn(product);
+        self.last = Some((image.clone(), residual));
+        match self.gram.cholesky().map(|factor| factor.solve(&products)) {
+            Some(mix) if mix.iter().all(|share| share.is_finite()) => {
+                for ((change, _), share) in self.differences.iter().zip(mix.iter()) {
+                    image.iter_mut().zip(change).for_each(|(g, change)| *g -= share * change);
+                }
+            }
+            _ => self.reset(),
+        }
+        image
+    }
+}

@@ -1,0 +1,176 @@
+//! From an entropic iterate to a coupling and the intervals for OT_ε and OT.
+//!
+//! The potentials are lowered until no point holds more than its mass. The core's [`Evidence`] then prices
+//! the rank-one repair. If that is not cheap, an exact flow repairs the iterate instead. The objective of
+//! that coupling Q is Σ α f + Σ β g + ε Σ Q ln(Q/P). In a cell that the flow left alone, Q is at most the
+//! computed P, so the logarithm is at most P's rounding error; the other cells are summed in intervals.
+
+use ot_nostd::engine::{Directed, Evidence, Interval, Margin, Sum, Surcharge, deficit, log_bounds};
+
+use super::ascent::Iterate;
+use super::measure::{Gauge, Measurement};
+use super::options::LARGEST;
+use super::repair::{Coupling, real};
+use super::table::Table;
+use super::vector::{LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF, gain_of};
+use crate::error::Result;
+
+/// A point may hold this much more than its share, which is below the rounding of a plan's sums.
+const OVERSHOOT: f64 = 4.0 * ROUNDOFF;
+/// How often the potentials are lowered and measured again. Once is enough unless exp overflowed.
+const LOWERINGS: usize = 4;
+/// A flow may use the cells whose slack is below this many ε before it takes mass out of others.
+const NEAR: f64 = 8.0;
+/// The relative error of [`gibbs`]: 3.1 roundoffs of an exponent up to 700, exp, the shares and two products.
+const GIBBS_ERROR: f64 = (3.1 * MOST_EXPONENT + 16.0) * ROUNDOFF;
+
+/// The iterate's share of the mass in a cell.
+#[inline]
+pub(super) fn gibbs(gain: f64, epsilon: f64, row_share: f64, column_share: f64) -> f64 {
+    let exponent = gain / epsilon;
+    if exponent > LEAST_EXPONENT {
+        libm::exp(exponent.min(MOST_EXPONENT)) * row_share.max(column_share) * row_share.min(column_share)
+    } else {
+        0.0
+    }
+}
+
+/// What is added to the iterate.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Repair {
+    /// The product of a number for each row and one for each column.
+    RankOne(Vec<f64>, Vec<f64>),
+    /// The iterate is quantized, and these cells are replaced.
+    Flow(Vec<(usize, usize, f64)>),
+}
+
+/// All in shares of the total mass, and in the order of the table.
+#[derive(Clone, Debug)]
+pub(super) struct Certificate {
+    pub(super) f: Vec<f64>,
+    pub(super) g: Vec<f64>,
+    pub(super) repair: Repair,
+    /// Holds OT_ε. The upper end is at least the coupling's objective.
+    pub(super) objective: Interval<f64>,
+    /// Holds the coupling's cost.
+    pub(super) cost: Interval<f64>,
+    pub(super) exact_lower: f64,
+    pub(super) marginal_error: f64,
+    /// Known already after a flow.
+    entropy: Option<f64>,
+}
+
+impl Certificate {
+    /// Cells whose density is below `negligible` need not be read.
+    pub(super) fn new(table: &Table<'_>, iterate: &Iterate, epsilon: f64, negligible: f64) -> Result<Self> {
+        let (f, g, Measurement { rows, columns }) = settle(table, iterate, epsilon, negligible)?;
+        let mut evidence = Evidence::EMPTY;
+        let mut add = |is_row, at: usize, margin: &Margin<f64>| match is_row {
+            true => deficit(evidence.add(true, table.rows.share(at), f[at], margin)),
+            false => deficit(evidence.add(false, table.columns.share(at), g[at], margin)),
+        };
+        let left: Vec<f64> = rows.iter().enumerate().map(|(at, margin)| add(true, at, margin)).collect();
+        let bare = |&excess| Margin { excess, cost: 0.0, slack: 0.0 };
+        let right: Vec<f64> = columns.iter().enumerate().map(|(at, excess)| add(false, at, &bare(excess))).collect();
+
+        let (mut surcharge, mut largest_cost) = (Surcharge { objective: f64::INFINITY, cost: f64::INFINITY }, 0.0);
+        if !table.survey.has_forbidden {
+            let (sums, largest_slack, largest) = Gauge::new(table, &f, &g, epsilon).filling(&right);
+            left.iter().zip(sums).for_each(|(&deficit, (cost, slack))| evidence.fill(deficit, cost, slack));
+            evidence.cover(largest_slack, largest);
+            (surcharge, largest_cost) = (evidence.rank_one(epsilon), largest);
+        }
+        let (dual, total, marginal_error) = (evidence.dual(epsilon), evidence.total_deficit(), evidence.marginal_error());
+        let exact_lower = evidence.exact_lower();
+        let cost = evidence.cost().add_up(surcharge.cost);
+        // Each term of that bound is an estimate plus its error, and no error is above this.
+        let depth = 4.0 * MOST_EXPONENT + table.columns.len() as f64;
+        let error = (6.0 * evidence.doubt() + 2.0 * (depth * ROUNDOFF + negligible)).mul_up(largest_cost);
+        let mut certificate = Self {
+            repair: Repair::RankOne(left.iter().map(|&d| if d > 0.0 { d / total } else { 0.0 }).collect(), right),
+            objective: Interval { lower: dual.lower.max(exact_lower), upper: dual.upper.add_up(surcharge.objective) },
+            cost: Interval { lower: cost.add_down(-2.0 * error).max(exact_lower), upper: cost },
+            entropy: None,
+            f,
+            g,
+            exact_lower,
+            marginal_error,
+        };
+        if !evidence.is_cheap(&surcharge, epsilon, marginal_error) {
+            certificate.try_flow(table, epsilon, evidence.linear())?;
+        }
+        Ok(certificate)
+    }
+
+    fn try_flow(&mut self, table: &Table<'_>, epsilon: f64, linear: Interval<f64>) -> Result<()> {
+        let (f, g, rows, columns) = (&self.f, &self.g, &table.rows, &table.columns);
+        let coupling = Coupling::new(table, NEAR * epsilon, |row, column, cost| {
+            let gain = gain_of(cost, f[row], g[column]);
+            (gibbs(gain, epsilon, rows.shares[row], columns.shares[column]), -gain)
+        })?;
+        let (mut objective, mut entropy) = (Sum::ZERO, 0.0);
+        objective.add(linear.upper);
+        objective.add(epsilon.mul_up(GIBBS_ERROR));
+        let cost = coupling.survey(|row, column, cost, mass, is_changed| {
+            entropy -= mass * libm::log(mass);
+            if is_changed {
+                let shares = log_bounds(rows.share(row)).plus(log_bounds(columns.share(column)));
+                // The ratio to α β is at most 1/α and 1/β, but a share that underflowed bounds nothing.
+                let log = log_bounds(real(mass)).minus(shares).upper.min(LOG_LEAST_SHARE);
+                let slack = cost.add_up(-f[row]).add_up(-g[column]);
+                objective.add(Interval::point(slack.add_up(epsilon.mul_up(log))).times(real(mass)).upper);
+            }
+        });
+        let upper = objective.interval().upper;
+        if upper < self.objective.upper || self.cost.upper == f64::INFINITY {
+            (self.objective.upper, self.cost, self.entropy) = (upper, cost, Some(entropy));
+            self.repair = Repair::Flow(coupling.changes);
+        }
+        Ok(())
+    }
+
+    /// -Σ Q ln Q, in shares.
+    pub(super) fn entropy(&self, table: &Table<'_>, epsilon: f64) -> f64 {
+        match &self.repair {
+            Repair::RankOne(left, right) => Gauge::new(table, &self.f, &self.g, epsilon).entropy(left, right),
+            Repair::Flow(_) => self.entropy.unwrap_or(0.0),
+        }
+    }
+}
+
+/// Above -ln of any share: the least float over the largest total, and once more for a dummy's.
+const LOG_LEAST_SHARE: f64 = 3000.0;
+
+/// Potentials under which no point holds more than its share, and their measurement.
+fn settle(
+    table: &Table<'_>,
+    iterate: &Iterate,
+    epsilon: f64,
+    negligible: f64,
+) -> Result<(Vec<f64>, Vec<f64>, Measurement)> {
+    let (mut f, mut g) = (iterate.f.clone(), iterate.g.clone());
+    if !iterate.step.is_empty() {
+        // A margin for what the pass neglected and rounded spares a second measurement.
+        let margin = epsilon * (iterate.neglected + 32.0 * ROUNDOFF);
+        f.iter_mut().for_each(|f| *f -= margin + 2.0 * ROUNDOFF * f.abs());
+        g.iter_mut().zip(&iterate.step).for_each(|(g, step)| *g = g.add_down(step.min(0.0)));
+    }
+    for lowerings in 0.. {
+        if table.survey.least < -LARGEST || !f.iter().chain(&g).all(|potential| potential.abs() <= LARGEST) {
+            break;
+        }
+        let measurement = Gauge::new(table, &f, &g, epsilon).measure(negligible);
+        let excesses = || measurement.rows.iter().map(|row| &row.excess).chain(&measurement.columns);
+        if lowerings == LOWERINGS || excesses().all(|excess| excess.lower <= OVERSHOOT && excess.upper.is_finite()) {
+            return Ok((f, g, measurement));
+        }
+        let lowered = |potential: f64, excess: f64| potential.add_down(-epsilon * libm::log1p(excess.max(0.0)));
+        for (f, row) in f.iter_mut().zip(&measurement.rows) {
+            *f = if row.excess.upper.is_finite() { lowered(*f, row.excess.upper) } else { f.add_down(row.slack) };
+        }
+        for (g, excess) in g.iter_mut().zip(&measurement.columns).filter(|pair| pair.1.upper.is_finite()) {
+            *g = lowered(*g, excess.upper);
+        }
+    }
+    Err(ot_nostd::Error::Overflow.into())
+}

@@ -1,0 +1,146 @@
+//! The Sinkhorn divergence, from three entropic solves, with its interval and its gradient.
+
+use ot_nostd::engine::Interval;
+use ot_nostd::sinkhorn::Reason;
+use ot_nostd::{Metric, Side, Status, Totals};
+
+use super::ascent::Iterate;
+use super::certificate::Certificate;
+use super::gradient::{self, Gradient};
+use super::options::{Control, Options, Quality, check_strength};
+use super::sinkhorn::INVISIBLE;
+use super::solution::status;
+use super::solver::Solver;
+use super::table::Table;
+use crate::cost::Cost;
+use crate::error::{Error, Result};
+use crate::geometry;
+use crate::points::Points;
+use crate::problem::Problem;
+
+/// No plan is returned, so a certificate may skip this part of the tolerance, and pay for it.
+const SKIPPED: f64 = 1e-4;
+
+/// S_ε(μ,ν) = OT_ε(μ,ν) - ½ OT_ε(μ,μ) - ½ OT_ε(ν,ν), with `lower <= S_ε <= upper`, rounding errors included.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// `Converged` or `NotConverged`.
+    pub status: Status,
+    /// Why the run has not converged. Its text says what to change.
+    pub reason: Option<Reason>,
+    /// The divergence, from the three duals. Its error is of second order in the marginal error.
+    pub value: f64,
+    /// At most the divergence.
+    pub lower: f64,
+    /// At least the divergence.
+    pub upper: f64,
+    /// The largest marginal error of the three terms.
+    pub marginal_error: f64,
+    /// The passes over the cells, of all three terms.
+    pub iterations: u64,
+}
+
+/// The Sinkhorn divergence between the two clouds or images of a problem.
+///
+/// It is zero between a measure and itself. It is not negative for the squared Euclidean, Euclidean and
+/// cityblock costs; for others it can be. The iteration limit applies to each of the three terms.
+///
+/// ```
+/// use ot_std::{Cost, Metric, Problem, Weights::Uniform, regularized};
+///
+/// let cost = Cost::points(&[[0.0], [1.0]], &[[3.0], [4.0]], Metric::SqEuclidean)?;
+/// let divergence = regularized::divergence(&Problem::new(Uniform, Uniform, cost)?, 0.5, &Default::default())?;
+/// assert!(divergence.lower <= 9.0 && 9.0 <= divergence.upper); // a shift by 3
+/// # Ok::<(), ot_std::Error>(())
+/// ```
+///
+/// # Errors
+/// `bad-parameter` unless the cost is one between points, and for a partial problem; otherwise as for
+/// [`sinkhorn`](super::sinkhorn).
+pub fn divergence(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) -> Result<Divergence> {
+    Ok(solve(problem, epsilon, options, |_, _| ())?.0)
+}
+
+/// The divergence, and its gradient in the points and the weights of both sides.
+///
+/// ```
+/// use ot_std::{Cost, Metric, Problem, Weights::Uniform, regularized};
+///
+/// let cost = Cost::points(&[[0.0], [1.0]], &[[3.0], [4.0]], Metric::SqEuclidean)?;
+/// let problem = Problem::new(Uniform, Uniform, cost)?;
+/// let (_, gradient) = regularized::divergence_gradient(&problem, 0.5, &Default::default())?;
+/// assert!((gradient.x.point(0)[0] + 3.0).abs() < 1e-4); // 2 × mass × (x - y)
+/// # Ok::<(), ot_std::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`divergence`], and `bad-parameter` for the cosine and Hamming costs.
+pub fn divergence_gradient(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) -> Result<(Divergence, Gradient)> {
+    let (_, _, metric) = clouds(problem)?;
+    if !geometry::has_kernel(metric) {
+        return Err(Error::BadParameter(format!("the gradient is not available for the {metric} cost")));
+    }
+    solve(problem, epsilon, options, |tables, iterates| gradient::of_divergence(tables, iterates, epsilon))
+}
+
+fn clouds<'a>(problem: &'a Problem<'_>) -> Result<(&'a Points<'a>, &'a Points<'a>, Metric)> {
+    let cause = "the divergence needs the costs within each side too: give points or images, not a matrix";
+    problem.cost().as_points().ok_or_else(|| Error::BadParameter(cause.into()))
+}
+
+fn solve<R>(
+    problem: &Problem<'_>,
+    epsilon: f64,
+    options: &Options<'_>,
+    finish: impl FnOnce(&[Table<'_>; 3], &[Iterate]) -> R,
+) -> Result<(Divergence, R)> {
+    check_strength("epsilon", epsilon)?;
+    options.validate(problem.shape().1)?;
+    let ((x, y, metric), memory) = (clouds(problem)?, options.memory_budget);
+    // OT_ε is proportional to the mass, so all three terms are found in shares.
+    let within = |side, points| {
+        let weights = problem.weights(side);
+        Problem::with_totals(weights, weights, Cost::points(points, points, metric)?, Totals::Normalize)
+    };
+    let (sources, targets) = (within(Side::Source, x)?, within(Side::Target, y)?);
+    let tables = [Table::new(problem, memory / 3)?, Table::new(&sources, memory / 3)?, Table::new(&targets, memory / 3)?];
+    if (tables[0].rows.padded, tables[0].columns.padded) != problem.shape() {
+        return Err(Error::BadParameter("the divergence needs equal totals: use `normalize`, not `partial`".into()));
+    }
+    let mut warm = options.warm_start.map(|g| tables[0].columns.gather(g));
+    let mut solvers = [0, 1, 2].map(|term| Solver::new(&tables[term], epsilon, term > 0, warm.take(), memory));
+    let (mut control, mut spent) = (Control::new(options, "divergence"), [0; 3]);
+
+    let ((bounds, value, marginal_error, iterates), reason) = control.pursue(|control, tolerance| {
+        let (mut bounds, mut value, mut error, mut first_reason, mut iterates) = (Interval::ZERO, 0.0, 0f64, None, vec![]);
+        for (term, solver) in solvers.iter_mut().enumerate() {
+            let others = control.iterations - spent[term];
+            control.options.max_iterations = others.saturating_add(options.max_iterations);
+            let (iterate, reason) = solver.reach(tolerance, control)?;
+            spent[term] = control.iterations - others;
+            let negligible = (SKIPPED * tolerance.min(1.0)).max(INVISIBLE);
+            let Certificate { objective, marginal_error, .. } = Certificate::new(&tables[term], &iterate, epsilon, negligible)?;
+            let estimate = iterate.value.min(objective.upper).max(objective.lower);
+            (bounds, value) = match term {
+                0 => (objective, estimate),
+                _ => (bounds.minus(objective.times(Interval::point(0.5))), value - 0.5 * estimate),
+            };
+            (error, first_reason) = (error.max(marginal_error), first_reason.or(reason));
+            iterates.push(iterate);
+        }
+        Ok(((bounds, value, error, iterates), Quality { error, value, width: bounds.width(), reason: first_reason }))
+    })?;
+
+    let Interval { lower, upper } = bounds.times(tables[0].total);
+    if reason.is_none() && !(lower.is_finite() && upper.is_finite()) {
+        return Err(ot_nostd::Error::Overflow.into());
+    }
+    let mut value = value * tables[0].mass();
+    if matches!(metric, Metric::SqEuclidean | Metric::Euclidean | Metric::Cityblock) {
+        value = value.max(0.0);
+    }
+    let (value, iterations) = (value.min(upper).max(lower), control.iterations);
+    let divergence = Divergence { status: status(reason), reason, value, lower, upper, marginal_error, iterations };
+    Ok((divergence, finish(&tables, &iterates)))
+}

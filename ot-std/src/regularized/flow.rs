@@ -1,0 +1,125 @@
+//! Moves exact amounts of mass from the nodes that have some to spare to those that lack it, by Dinic's method.
+//!
+//! Nodes are the rows and then the columns. Mass goes from a row to a column by adding to their cell, without
+//! limit, and back by taking from it. Invariant: no cell is negative, and no mass is lost to rounding.
+
+use crate::exact::Dyadic;
+
+const UNREACHED: u32 = u32::MAX;
+
+#[derive(Debug)]
+pub(super) struct Cell {
+    /// Its two nodes.
+    pub(super) ends: [u32; 2],
+    pub(super) mass: Dyadic,
+    pub(super) is_changed: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Network {
+    rows: usize,
+    /// What each node has to send, or if negative to take in. They sum to zero.
+    supplies: Vec<Dyadic>,
+    pub(super) cells: Vec<Cell>,
+    incident: Vec<Vec<u32>>,
+    /// The distance from a node with supply.
+    levels: Vec<u32>,
+}
+
+fn is_positive(amount: &Dyadic) -> bool {
+    !amount.is_zero() && !amount.is_negative()
+}
+
+impl Network {
+    pub(super) fn new(rows: usize, supplies: Vec<Dyadic>) -> Self {
+        let nodes = supplies.len();
+        Self { rows, supplies, cells: Vec::new(), incident: vec![Vec::new(); nodes], levels: vec![UNREACHED; nodes] }
+    }
+
+    /// Opens a cell that is not open yet.
+    pub(super) fn open(&mut self, row: usize, column: usize, mass: Dyadic) {
+        let ends = [row, self.rows + column];
+        ends.iter().for_each(|&node| self.incident[node].push(self.cells.len() as u32));
+        self.cells.push(Cell { ends: ends.map(|node| node as u32), mass, is_changed: false });
+    }
+
+    /// The columns of a row's open cells.
+    pub(super) fn open_columns(&self, row: usize) -> impl Iterator<Item = usize> {
+        self.incident[row].iter().map(|&cell| self.cells[cell as usize].ends[1] as usize - self.rows)
+    }
+
+    /// After [`route`](Self::route) has failed: whether the supply that is left can get to this node.
+    pub(super) fn is_reached(&self, node: usize) -> bool {
+        self.levels[node] != UNREACHED
+    }
+
+    /// Sends all the supply that the open cells can carry, and says whether that was all of it.
+    pub(super) fn route(&mut self) -> bool {
+        loop {
+            let sources: Vec<usize> = (0..self.supplies.len()).filter(|&at| is_positive(&self.supplies[at])).collect();
+            if sources.is_empty() {
+                return true;
+            } else if !self.layer(&sources) {
+                return false;
+            }
+            let mut next = vec![0; self.supplies.len()];
+            for source in sources {
+                while is_positive(&self.supplies[source]) && self.augment(source, &mut next) {}
+            }
+        }
+    }
+
+    /// The other end of a cell, if mass can go there.
+    fn across(&self, node: usize, cell: u32) -> Option<usize> {
+        let cell = &self.cells[cell as usize];
+        (node < self.rows || !cell.mass.is_zero()).then(|| cell.ends[usize::from(node < self.rows)] as usize)
+    }
+
+    /// Sets the levels, and says whether a node that lacks mass has one.
+    fn layer(&mut self, sources: &[usize]) -> bool {
+        self.levels.fill(UNREACHED);
+        sources.iter().for_each(|&source| self.levels[source] = 0);
+        let (mut queue, mut done) = (sources.to_vec(), 0);
+        while let Some(&node) = queue.get(done) {
+            done += 1;
+            for &cell in &self.incident[node] {
+                if let Some(other) = self.across(node, cell).filter(|&other| self.levels[other] == UNREACHED) {
+                    self.levels[other] = self.levels[node] + 1;
+                    queue.push(other);
+                }
+            }
+        }
+        queue.iter().any(|&node| self.supplies[node].is_negative())
+    }
+
+    /// Sends mass along one path of rising levels. `next` skips each node's cells that lead nowhere.
+    fn augment(&mut self, source: usize, next: &mut [usize]) -> bool {
+        let (mut path, mut node): (Vec<(usize, u32)>, _) = (Vec::new(), source);
+        while !self.supplies[node].is_negative() {
+            let Some(&cell) = self.incident[node].get(next[node]) else {
+                let Some((before, _)) = path.pop() else { return false };
+                node = before;
+                next[node] += 1;
+                continue;
+            };
+            match self.across(node, cell).filter(|&other| self.levels[other] == self.levels[node] + 1) {
+                Some(other) => {
+                    path.push((node, cell));
+                    node = other;
+                }
+                None => next[node] += 1,
+            }
+        }
+        let taken = path.iter().filter(|step| step.0 >= self.rows).map(|step| &self.cells[step.1 as usize].mass);
+        let least = |least: Dyadic, limit: &Dyadic| if *limit < least { limit.clone() } else { least };
+        let amount = taken.chain([&self.supplies[source]]).fold(self.supplies[node].negated(), least);
+        for (from, cell) in path {
+            let cell = &mut self.cells[cell as usize];
+            cell.mass = if from < self.rows { cell.mass.add(&amount) } else { cell.mass.sub(&amount) };
+            cell.is_changed = true;
+        }
+        self.supplies[source] = self.supplies[source].sub(&amount);
+        self.supplies[node] = self.supplies[node].add(&amount);
+        true
+    }
+}

@@ -1,0 +1,274 @@
+//! One Sinkhorn pass: from g, the f that gives every row its mass, and what each column then receives.
+//!
+//! A pass that *absorbs* computes exp((f + g - C)/ε) afresh, and stores the blocks that are not
+//! negligible if they fit the budget. Later passes only scale that kernel, until g has drifted too far.
+//!
+//! Invariant: what is left out is at most `neglected` of any row's or column's mass. No certificate rests on
+//! this: the iterate is measured anew.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use rayon::prelude::*;
+
+use super::table::{Row, Table};
+use super::vector::{self, Block};
+use crate::geometry::Boxes;
+
+/// How far g may drift, in ε and from one end to the other, from a kernel that leaves blocks out.
+const DRIFT: f64 = 10.0;
+/// The same for a whole kernel, whose entries only have to stay above underflow.
+const WHOLE_DRIFT: f64 = 30.0;
+/// How far, in ε, a row's potential may rise above the last one before the row is read again.
+const RISE: f64 = 1.0;
+
+/// The stored rows of one task.
+#[derive(Debug, Default)]
+struct Strip {
+    rows: Range<usize>,
+    /// For each row: its potential and Σ β K when it was absorbed, and where its blocks end.
+    heads: Vec<(f64, f64, usize)>,
+    blocks: Vec<u32>,
+    entries: Vec<Block>,
+    /// Whether a block was left out as negligible, and whether one did not fit.
+    is_cut: bool,
+    overflowed: bool,
+    /// The results of the last pass: f, and Σ α K / (Σ β K) for each column.
+    f: Vec<f64>,
+    sums: Vec<Block>,
+}
+
+#[derive(Debug)]
+pub(super) struct Kernel<'a> {
+    table: &'a Table<'a>,
+    weights: Vec<Block>,
+    memory: usize,
+    strips: Vec<Strip>,
+    /// The g that was absorbed, with its ε and the accuracy asked for. Empty if nothing is stored.
+    base: Vec<f64>,
+    settings: (f64, f64),
+    /// Whether the last kernel did not fit.
+    is_streaming: bool,
+}
+
+/// What a pass finds.
+#[derive(Debug)]
+pub(super) struct Pass {
+    pub(super) f: Vec<f64>,
+    /// What each column receives, over its share.
+    pub(super) ratios: Vec<f64>,
+    pub(super) neglected: f64,
+}
+
+/// What the tasks of an absorbing pass share.
+struct Absorption<'a> {
+    table: &'a Table<'a>,
+    weights: &'a [Block],
+    g: Vec<Block>,
+    boxes: Option<Boxes<'a>>,
+    epsilon: f64,
+    /// Entries below exp(-cut) are negligible.
+    cut: f64,
+    /// The blocks that a row may store, on average.
+    room: usize,
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn new(table: &'a Table<'a>, memory: usize) -> Self {
+        let strip = |rows: Range<usize>| Strip { f: vec![f64::INFINITY; rows.len()], rows, ..Strip::default() };
+        Self {
+            table,
+            weights: Block::pack(&table.columns.weights, 0.0),
+            memory,
+            strips: table.tasks().into_iter().map(strip).collect(),
+            base: Vec::new(),
+            settings: (0.0, 0.0),
+            is_streaming: false,
+        }
+    }
+
+    /// Says about what the next pass will find for f, so that it can prune from its start.
+    pub(super) fn expect(&mut self, f: &[f64]) {
+        self.strips.iter_mut().for_each(|strip| strip.f.copy_from_slice(&f[strip.rows.clone()]));
+    }
+
+    /// Frees the stored kernel.
+    pub(super) fn release(&mut self) {
+        self.base.clear();
+        for strip in &mut self.strips {
+            (strip.blocks, strip.entries, strip.sums) = Default::default();
+        }
+    }
+
+    /// A pass that neglects at most `accuracy` of any mass.
+    pub(super) fn pass(&mut self, g: &[f64], epsilon: f64, accuracy: f64) -> Pass {
+        let drifts: Vec<f64> = g.iter().zip(&self.base).map(|(g, base)| (g - base) / epsilon).collect();
+        let (least, most) = drifts.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), &d| (a.min(d), b.max(d)));
+        let is_same = !drifts.is_empty() && self.settings.0 == epsilon && self.settings.1 <= accuracy;
+        let mut scales = vec![1.0; g.len()];
+        if is_same && most - least <= if self.is_cut() { DRIFT } else { WHOLE_DRIFT } {
+            scales.iter_mut().zip(&drifts).for_each(|(scale, drift)| *scale = libm::exp(drift - most));
+            let weights: Vec<f64> = scales.iter().zip(&self.table.columns.weights).map(|(s, w)| s * w).collect();
+            let (table, weights) = (self.table, Block::pack(&weights, 0.0));
+            for_each(&mut self.strips, |strip| {
+                dispatch!(table.level, simd => strip.rescale(simd, table, &weights, epsilon, most));
+            });
+        } else {
+            self.absorb(g, epsilon, accuracy);
+        }
+        let mut ratios = Block::total(self.strips.iter().map(|strip| &strip.sums[..]), g.len());
+        ratios.iter_mut().zip(scales).for_each(|(ratio, scale)| *ratio *= scale);
+        let f = self.strips.iter().flat_map(|strip| &strip.f).copied().collect();
+        Pass { f, ratios, neglected: if self.is_cut() { self.settings.1 } else { 0.0 } }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.strips.iter().any(|strip| strip.is_cut)
+    }
+
+    fn absorb(&mut self, g: &[f64], epsilon: f64, accuracy: f64) {
+        // A smaller ε has a sparser kernel, which may fit again.
+        self.is_streaming &= self.settings.0 == epsilon;
+        let room = self.memory / (size_of::<Block>() + size_of::<u32>()) / self.table.rows.len();
+        // A kernel with room for so few of its blocks is not worth the drift's margin.
+        let is_hopeless = self.table.clouds.is_some() && room < self.table.blocks() / 32;
+        let stores = !self.is_streaming && !is_hopeless;
+        let absorption = Absorption {
+            table: self.table,
+            weights: &self.weights,
+            g: Block::pack(g, f64::NEG_INFINITY),
+            boxes: self.table.boxes(g),
+            epsilon,
+            cut: if stores { DRIFT } else { 0.0 } - libm::log(accuracy),
+            room: if stores { room } else { 0 },
+        };
+        for_each(&mut self.strips, |strip| absorption.fill(strip));
+        self.settings = (epsilon, accuracy);
+        self.is_streaming = self.strips.iter().any(|strip| strip.overflowed);
+        self.base.clear();
+        if self.is_streaming {
+            self.strips.iter_mut().for_each(|strip| (strip.blocks, strip.entries) = Default::default());
+        } else {
+            self.base.extend_from_slice(g);
+        }
+    }
+}
+
+fn for_each(strips: &mut [Strip], work: impl Fn(&mut Strip) + Sync + Send) {
+    match strips {
+        [strip] => work(strip),
+        _ => strips.par_iter_mut().for_each(work),
+    }
+}
+
+impl Absorption<'_> {
+    fn fill(&self, strip: &mut Strip) {
+        let (table, mut row) = (self.table, Row::default());
+        strip.heads.clear();
+        strip.blocks.clear();
+        strip.entries.clear();
+        strip.sums.clear();
+        strip.sums.resize(table.blocks(), Block::splat(0.0));
+        (strip.is_cut, strip.overflowed) = (false, self.room == 0);
+        if !table.is_sparse() {
+            strip.entries.reserve_exact(self.room.min(table.blocks()) * strip.rows.len());
+        }
+        for (at, index) in strip.rows.clone().enumerate() {
+            // Leaving cells out can only raise f, so a second reading is never too short.
+            let mut ceiling = strip.f[at] + RISE * self.epsilon;
+            let (f, sum) = loop {
+                table.read(index, self.boxes.as_ref(), ceiling + self.cut * self.epsilon, &mut row);
+                let (f, sum) = dispatch!(table.level, simd => self.exponentiate(simd, &mut row));
+                let is_pruned = self.boxes.is_some() && row.blocks.len() < table.blocks();
+                if !is_pruned || f <= ceiling || ceiling == f64::INFINITY {
+                    strip.is_cut |= is_pruned;
+                    break (f, sum);
+                }
+                ceiling = if f.is_finite() && ceiling < f { f.next_up() } else { f64::INFINITY };
+            };
+            dispatch!(table.level, simd => self.deposit(simd, &row, table.rows.weights[index], sum, strip));
+            strip.f[at] = f;
+            strip.heads.push((f, sum, strip.blocks.len()));
+        }
+    }
+
+    /// Turns the costs into exp((g - C - peak)/ε), and gives f and their weighted sum.
+    #[inline(always)]
+    fn exponentiate<S: Simd>(&self, simd: S, row: &mut Row) -> (f64, f64) {
+        let mut peaks = [f64x8::splat(simd, f64::NEG_INFINITY); 2];
+        for (&block, values) in row.blocks.iter().zip(&mut row.values) {
+            let g = &self.g[block as usize];
+            for (half, peak) in peaks.iter_mut().enumerate() {
+                let value = g.get(simd, half) - values.get(simd, half);
+                *peak = peak.max(value);
+                values.set(half, value);
+            }
+        }
+        let (peak, inverse) = (peaks[0].max(peaks[1]).reduce_max() + 0.0, 1.0 / self.epsilon);
+        let mut sums = [f64x8::splat(simd, 0.0); 2];
+        for (&block, values) in row.blocks.iter().zip(&mut row.values) {
+            let weights = &self.weights[block as usize];
+            for (half, sum) in sums.iter_mut().enumerate() {
+                let power = vector::exp(simd, (values.get(simd, half) - peak) * inverse);
+                *sum += power * weights.get(simd, half);
+                values.set(half, power);
+            }
+        }
+        let sum = vector::sum(sums[0] + sums[1]);
+        (-peak - self.epsilon * libm::log(sum), sum)
+    }
+
+    /// Adds the row to the columns, and stores it.
+    #[inline(always)]
+    fn deposit<S: Simd>(&self, simd: S, row: &Row, weight: f64, sum: f64, strip: &mut Strip) {
+        let (factor, negligible) = (weight / sum, sum * libm::exp(-self.cut));
+        let room = self.room.saturating_mul(strip.rows.len());
+        for (&block, values) in row.blocks.iter().zip(&row.values) {
+            let (low, high) = (values.get(simd, 0), values.get(simd, 1));
+            let sums = &mut strip.sums[block as usize];
+            sums.add(simd, 0, low * factor);
+            sums.add(simd, 1, high * factor);
+            if strip.overflowed {
+                continue;
+            } else if !low.max(high).simd_gt(negligible).any_true() {
+                strip.is_cut = true;
+            } else if strip.blocks.len() < room {
+                // Products of the smallest entries would be subnormal, and slow.
+                let (mut kept, zero, least) = (*values, f64x8::splat(simd, 0.0), negligible * 1e-15);
+                kept.set(0, low.simd_gt(least).select(low, zero));
+                kept.set(1, high.simd_gt(least).select(high, zero));
+                strip.blocks.push(block);
+                strip.entries.push(kept);
+            } else {
+                strip.overflowed = true;
+            }
+        }
+    }
+}
+
+impl Strip {
+    /// A pass over the stored rows, where `weights` are β exp((g - base)/ε - shift).
+    #[inline(always)]
+    fn rescale<S: Simd>(&mut self, simd: S, table: &Table<'_>, weights: &[Block], epsilon: f64, shift: f64) {
+        self.sums.fill(Block::splat(0.0));
+        let (mut first, totals) = (0, &mut self.sums[..]);
+        for (at, &(base, base_sum, end)) in self.heads.iter().enumerate() {
+            let (blocks, entries) = (&self.blocks[first..end], &self.entries[first..end]);
+            let mut sums = [f64x8::splat(simd, 0.0); 2];
+            for (&block, entries) in blocks.iter().zip(entries) {
+                let weights = &weights[block as usize];
+                sums[0] += entries.get(simd, 0) * weights.get(simd, 0);
+                sums[1] += entries.get(simd, 1) * weights.get(simd, 1);
+            }
+            let sum = vector::sum(sums[0] + sums[1]);
+            let factor = table.rows.weights[self.rows.start + at] / sum;
+            for (&block, entries) in blocks.iter().zip(entries) {
+                let totals = &mut totals[block as usize];
+                totals.add(simd, 0, entries.get(simd, 0) * factor);
+                totals.add(simd, 1, entries.get(simd, 1) * factor);
+            }
+            (self.f[at], first) = (sum / base_sum, end);
+            self.f[at] = base - epsilon * (libm::log(self.f[at]) + shift);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Measures an entropic iterate on vector instructions, with a bound on every rounding error.
+//!
+//! With u the unit roundoff, the exponent z = (f + g - C)/ε is computed within 3.1 u |z|. So a term
+//! t = eᶻ, or t = eᶻ - 1, errs by at most (`EXP_ERROR` + 3.1 (1 + z⁺)) u |t|, and in the first form by
+//! another 1.2 u, since |z| eᶻ <= 1/e below zero. The share and the product add 2 u, and a sum of depth k
+//! adds k u Σ |t|. Underflow costs a term at most two of the smallest floats, times eᶻ for a subnormal
+//! share. The second form keeps the sums accurate at a large ε; the first lets cells be skipped.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use ot_nostd::engine::{Directed, Interval, Margin};
+
+use super::table::{Row, Table};
+use super::vector::{self, Block, EXP_ERROR, FLUSHED, LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF};
+
+/// Covers the terms of second order, and the rounding of the bounds themselves.
+const SAFETY: f64 = 1.01;
+
+/// What a pass finds.
+#[derive(Debug)]
+pub(super) struct Measurement {
+    pub(super) rows: Vec<Margin<f64>>,
+    /// The relative excess of each column.
+    pub(super) columns: Vec<Interval<f64>>,
+}
+
+/// Σ β t, Σ β |t|, Σ β eᶻ C, Σ β eᶻ |C| and the largest f + g - C of a row.
+#[derive(Clone, Copy, Debug)]
+struct Sums {
+    terms: f64,
+    size: f64,
+    cost: f64,
+    cost_size: f64,
+    gain: f64,
+}
+
+/// Potentials and shares in blocks, for a pass over the cells.
+#[derive(Debug)]
+pub(super) struct Gauge<'a> {
+    table: &'a Table<'a>,
+    f: &'a [f64],
+    g: &'a [f64],
+    epsilon: f64,
+    packed: Vec<Block>,
+    shares: Vec<Block>,
+}
+
+impl<'a> Gauge<'a> {
+    /// The potentials and ε must be within `LARGEST`, and no cost below its negative. Then C - f can
+    /// overflow only where the cell's mass is negligible.
+    pub(super) fn new(table: &'a Table<'a>, f: &'a [f64], g: &'a [f64], epsilon: f64) -> Self {
+        let (packed, shares) = (Block::pack(g, f64::NEG_INFINITY), Block::pack(&table.columns.shares, 0.0));
+        Self { table, f, g, epsilon, packed, shares }
+    }
+
+    /// Cells whose eᶻ is below `negligible` may be skipped. Their mass then widens the intervals.
+    pub(super) fn measure(&self, negligible: f64) -> Measurement {
+        let (table, survey) = (self.table, self.table.survey);
+        let reach = self.epsilon * (1.0 - libm::log(negligible));
+        let boxes = (reach < survey.largest).then(|| table.boxes(self.g)).flatten();
+        let one = if boxes.is_some() || table.is_sparse() { 0.0 } else { 1.0 };
+        let parts = table.map(|rows, row| {
+            let mut columns = [(); 2].map(|()| vec![Block::splat(0.0); table.blocks()]);
+            let mut sums = Vec::with_capacity(rows.len());
+            for index in rows {
+                table.read(index, boxes.as_ref(), self.f[index].add_up(reach), row);
+                sums.push(dispatch!(table.level, simd => self.add_row(simd, index, row, one, &mut columns)));
+            }
+            (sums, columns)
+        });
+        let sums = || parts.iter().flat_map(|part| &part.0);
+        let skipped = if boxes.is_some() { negligible.max(FLUSHED) } else { FLUSHED };
+        let largest_cost = survey.largest.abs().max(survey.least.abs());
+
+        // What the terms of a line lose to skipping and underflow, and an interval for their sum.
+        let lost = |gain: f64, count: usize| {
+            let exponent = SAFETY * gain.max(0.0) / self.epsilon;
+            skipped + 4.0 * count as f64 * f64::from_bits(1) * libm::exp(exponent.min(MOST_EXPONENT + 1.0))
+        };
+        let excess = |terms: f64, size: f64, gain: f64, depth: usize, count: usize| {
+            let exponent = gain.max(0.0) / self.epsilon;
+            if exponent > MOST_EXPONENT {
+                return Interval { lower: -1.0, upper: f64::INFINITY };
+            }
+            let relative = EXP_ERROR + 3.1 * (1.0 + exponent) + 2.0 + depth as f64;
+            let error = SAFETY * (ROUNDOFF * (relative * size + 1.2 * (1.0 - one)) + lost(gain, count));
+            Interval::point(terms).plus(Interval::point(one - 1.0)).plus(Interval { lower: -error, upper: error })
+        };
+
+        let (rows, columns, depth) = (table.rows.len(), table.columns.len(), 2 * table.blocks() + 3);
+        let margin = |sums: &Sums| {
+            let relative = EXP_ERROR + 3.1 * MOST_EXPONENT + 3.0 + depth as f64;
+            let lost = lost(sums.gain, columns) * largest_cost.max(1.0);
+            Margin {
+                excess: excess(sums.terms, sums.size, sums.gain, depth, columns),
+                cost: sums.cost.add_up(SAFETY * (ROUNDOFF * relative * sums.cost_size + lost)),
+                // A skipped cell has a positive slack.
+                slack: (-sums.gain.max(0.0)).mul_down(1.0 + 4.0 * ROUNDOFF),
+            }
+        };
+        let gain = sums().fold(0.0, |gain, sums| sums.gain.max(gain));
+        let depth = parts[0].0.len() + parts.len();
+        let [terms, sizes] = [0, 1].map(|kind| Block::total(parts.iter().map(|part| &part.1[kind][..]), columns));
+        let sizes = if one == 0.0 { &terms } else { &sizes };
+        Measurement {
+            rows: sums().map(margin).collect(),
+            columns: terms.iter().zip(sizes).map(|(&terms, &size)| excess(terms, size, gain, depth, rows)).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn add_row<S: Simd>(&self, simd: S, index: usize, row: &Row, one: f64, columns: &mut [Vec<Block>; 2]) -> Sums {
+        let (f, share, zero) = (self.f[index], self.table.rows.shares[index], f64x8::splat(simd, 0.0));
+        let (mut terms, mut size, mut cost, mut cost_size, mut peak) = (zero, zero, zero, zero, zero);
+        let [column_terms, column_sizes] = columns;
+        for (&block, costs) in row.blocks.iter().zip(&row.values) {
+            let block = block as usize;
+            for half in 0..2 {
+                let (costs, shares) = (costs.get(simd, half), self.shares[block].get(simd, half));
+                let gain = vector::gain(costs, f, self.packed[block].get(simd, half));
+                let exponent = gain / self.epsilon;
+                let (power, rest) = vector::exp_terms(simd, exponent);
+                let term = (power - one) + rest;
+                let moved = (power + rest) * shares * exponent.simd_gt(LEAST_EXPONENT).select(costs, zero);
+                peak = gain.simd_gt(peak).select(gain, peak);
+                (terms, size) = (terms + term * shares, size + (term * shares).abs());
+                (cost, cost_size) = (cost + moved, cost_size + moved.abs());
+                column_terms[block].add(simd, half, term * share);
+                if one != 0.0 {
+                    column_sizes[block].add(simd, half, (term * share).abs());
+                }
+            }
+        }
+        let [terms, size, cost, cost_size] = [terms, size, cost, cost_size].map(vector::sum);
+        Sums { terms, size, cost, cost_size, gain: peak.reduce_max() }
+    }
+
+    /// For each row, at least Σ δ C and Σ δ σ⁺, where δ are the columns' deficits; and at least every σ and
+    /// every |C|. No cell may be forbidden. A slack errs by at most 2 u (|C| + |f| + |g|).
+    pub(super) fn filling(&self, deficits: &[f64]) -> (Vec<(f64, f64)>, f64, f64) {
+        let (table, total) = (self.table, deficits.iter().sum::<f64>());
+        let (deficits, g) = (Block::pack(deficits, 0.0), Block::pack(self.g, 0.0));
+        let parts = table.map(|rows, row| {
+            let each = |index| {
+                table.read(index, None, 0.0, row);
+                dispatch!(table.level, simd => fill_row(simd, row, self.f[index], &g, &deficits))
+            };
+            rows.map(each).collect::<Vec<_>>()
+        });
+        let largest = |values: &[f64]| values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let cost = parts.iter().flatten().fold(0.0, |largest, sums| sums[2].max(largest));
+        let slack = cost.add_up(largest(self.f)).add_up(largest(self.g));
+        let underflow = table.columns.len() as f64 * f64::from_bits(1);
+        let relative = (SAFETY * (2 * table.blocks() + 6) as f64 * ROUNDOFF).mul_up(total);
+        let padded = |sum: f64, size: f64| sum.add_up(relative.mul_up(size)).add_up(underflow);
+        let sums = parts.iter().flatten().map(|sums| (padded(sums[0], cost), padded(sums[1], slack)));
+        (sums.collect(), slack, cost)
+    }
+
+    /// -Σ Q ln Q over the rank-one repair Q = P + left ⊗ right, in shares.
+    pub(super) fn entropy(&self, left: &[f64], right: &[f64]) -> f64 {
+        let (table, right) = (self.table, Block::pack(right, 0.0));
+        let parts = table.map(|rows, row| {
+            let each = |index| {
+                table.read(index, None, 0.0, row);
+                dispatch!(table.level, simd => self.row_entropy(simd, index, row, left[index], &right))
+            };
+            rows.map(each).sum::<f64>()
+        });
+        parts.iter().sum()
+    }
+
+    #[inline(always)]
+    fn row_entropy<S: Simd>(&self, simd: S, index: usize, row: &Row, left: f64, right: &[Block]) -> f64 {
+        /// Mass with a smaller exponent adds nothing, and its products could be subnormal, which is slow.
+        const FAINT: f64 = -80.0;
+        let (f, share, inverse) = (self.f[index], self.table.rows.shares[index], 1.0 / self.epsilon);
+        let zero = f64x8::splat(simd, 0.0);
+        let mut sum = zero;
+        for (block, costs) in row.values.iter().enumerate() {
+            for half in 0..2 {
+                let exponent = vector::gain(costs.get(simd, half), f, self.packed[block].get(simd, half)) * inverse;
+                let (mut mass, counts) = (right[block].get(simd, half) * left, exponent.simd_gt(FAINT));
+                if counts.any_true() {
+                    let power = vector::exp(simd, counts.select(exponent, f64x8::splat(simd, f64::NEG_INFINITY)));
+                    mass += power * self.shares[block].get(simd, half) * share;
+                }
+                sum -= mass * vector::log(mass.max(f64::MIN_POSITIVE));
+            }
+        }
+        vector::sum(sum)
+    }
+}
+
+#[inline(always)]
+fn fill_row<S: Simd>(simd: S, row: &Row, f: f64, g: &[Block], deficits: &[Block]) -> [f64; 3] {
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut cost, mut slack, mut largest) = (zero, zero, zero);
+    for ((costs, g), deficits) in row.values.iter().zip(g).zip(deficits) {
+        for half in 0..2 {
+            let (costs, deficits) = (costs.get(simd, half), deficits.get(simd, half));
+            cost += deficits * costs;
+            slack += deficits * ((costs - f) - g.get(simd, half)).max(zero).min(f64::MAX);
+            largest = largest.max(costs.abs());
+        }
+    }
+    [vector::sum(cost), vector::sum(slack), largest.reduce_max()]
+}

@@ -1,0 +1,45 @@
+//! Regularised transport: smoother or quicker than the exact optimum, and still with a certificate.
+//!
+//! | function | minimises, over the couplings P |
+//! |---|---|
+//! | [`sinkhorn()`] | <P,C> + ε KL(P ‖ a⊗b/M) |
+//! | [`divergence()`], [`divergence_gradient`] | that, less half of the same from each side to itself |
+//! | [`quadratic()`] | <P,C> + (γ/2) ‖P‖² |
+//! | [`kl_ball()`] | <P,C>, within a KL ball around a⊗b/M |
+//! | [`relaxed()`] | an entropic objective with a KL penalty in place of the targets' constraint |
+//!
+//! An iterate that has not converged is not a coupling, and its cost can lie below the exact optimum. So
+//! what comes back is a repaired plan, with intervals that are true however the run ends, and a [`Reason`]
+//! if it ends short of its goal. Results have the same bits at any thread count and vector width.
+
+mod anderson;
+mod ascent;
+mod certificate;
+mod divergence;
+mod entropic;
+mod flow;
+mod gradient;
+mod kernel;
+mod kl_ball;
+mod measure;
+mod newton;
+mod options;
+mod quadratic;
+mod relaxed;
+mod repair;
+mod schedule;
+mod sinkhorn;
+mod solution;
+mod solver;
+mod table;
+mod vector;
+
+pub use divergence::{Divergence, divergence, divergence_gradient};
+pub use gradient::Gradient;
+pub use kl_ball::kl_ball;
+pub use options::Options;
+pub use ot_nostd::sinkhorn::Reason;
+pub use quadratic::quadratic;
+pub use relaxed::{Relaxed, relaxed};
+pub use sinkhorn::sinkhorn;
+pub use solution::Solution;

@@ -1,0 +1,141 @@
+//! Brings one entropic problem to a tolerance, from the best start there is, and then to lower ones.
+
+use ot_nostd::Totals;
+use ot_nostd::sinkhorn::Reason;
+
+use super::anderson::Anderson;
+use super::ascent::{Dual, Iterate, climb};
+use super::entropic::Entropic;
+use super::kernel::Kernel;
+use super::options::Control;
+use super::schedule::{Start, descend, enter};
+use super::table::{Axis, Row, Table};
+use crate::cost::Cost;
+use crate::error::Result;
+use crate::points::Points;
+use crate::problem::Problem;
+
+/// The neighbours that a coarse point stands for.
+const GROUP: usize = 8;
+/// The fewest points on each side for which a coarse problem pays.
+const COARSENED: usize = 512;
+/// A coarse solution need be no better than this, since the fine problem differs by more.
+const COARSE_TOLERANCE: f64 = 1e-3;
+/// Where ε is this many times the range of the costs, exp is linear to the last bit.
+const LINEAR: f64 = (1u64 << 27) as f64;
+
+#[derive(Debug)]
+pub(super) struct Solver<'a> {
+    dual: Entropic<'a>,
+    epsilon: f64,
+    /// Whether a measure is carried to itself.
+    symmetric: bool,
+    /// The potentials to start from, and afterwards the last ones.
+    warm: Option<Vec<f64>>,
+}
+
+impl<'a> Solver<'a> {
+    /// `warm` is in the order of the table.
+    pub(super) fn new(table: &'a Table<'a>, epsilon: f64, symmetric: bool, warm: Option<Vec<f64>>, memory: usize) -> Self {
+        Self { dual: Entropic::new(table, memory, None), epsilon, symmetric, warm }
+    }
+
+    /// An iterate within the tolerance, or the reason why not. No kernel is held afterwards.
+    pub(super) fn reach(&mut self, tolerance: f64, control: &mut Control<'_>) -> Result<(Iterate, Option<Reason>)> {
+        let (table, epsilon) = (self.dual.table(), self.epsilon);
+        let is_linear = |range: f64| epsilon / LINEAR >= range;
+        let may_be_linear = is_linear(table.survey.largest - table.survey.least);
+        let start = match self.warm.take().filter(|_| !may_be_linear) {
+            Some(g) => Start::at(g, 0.0),
+            None if !may_be_linear && let Some(start) = self.coarse_start(control)? => start,
+            None => Start::cold(table, epsilon)?,
+        };
+        let result = if is_linear(start.range) {
+            (linear_solution(table, epsilon), None)
+        } else if self.symmetric {
+            self.average(start.g, tolerance, control)?
+        } else {
+            descend(&mut self.dual, start, epsilon, tolerance, control)?
+        };
+        self.warm = Some(result.0.g.clone());
+        self.dual.kernel.release();
+        Ok(result)
+    }
+
+    /// Moves g halfway to f, which for a positive definite kernel halves the error at least.
+    fn average(&mut self, g: Vec<f64>, tolerance: f64, control: &mut Control<'_>) -> Result<(Iterate, Option<Reason>)> {
+        let mut best = enter(&mut self.dual, g, self.epsilon, tolerance, control)?;
+        let mut anderson = Anderson::new(&self.dual.table().columns.weights);
+        while best.error > tolerance && control.obstacle().is_none() {
+            let step: Vec<f64> = best.f.iter().zip(&best.g).map(|(f, g)| 0.5 * (f - g)).collect();
+            let trial = self.dual.evaluate(anderson.propose(&best.g, &step, self.epsilon), self.epsilon, tolerance);
+            control.count(trial.error.min(best.error));
+            if trial.is_sound() && trial.error < 0.9 * best.error {
+                best = trial;
+            } else if anderson.was_plain() {
+                break;
+            } else {
+                anderson.reset();
+            }
+        }
+        let reason = climb(&mut self.dual, &mut best, self.epsilon, tolerance, control)?;
+        Ok((best, reason))
+    }
+
+    /// Solves the problem between the centres of groups of neighbours, and extends its f to all the columns.
+    fn coarse_start(&mut self, control: &mut Control<'_>) -> Result<Option<Start>> {
+        let table = self.dual.table();
+        let is_large = table.rows.len().min(table.columns.len()) >= COARSENED;
+        let Some(clouds) = table.clouds.as_ref().filter(|_| is_large && table.can_prune()) else { return Ok(None) };
+        let ((x, a), (y, b)) = (merge(&clouds.x, &table.rows), merge(&clouds.y, &table.columns));
+        // Below the spread inside a group the coarse problem says nothing.
+        let spread = |points: &Points<'_>, centres: &Points<'_>, axis: &Axis| {
+            let to_centre = |(at, point)| clouds.metric.between(point, centres.point(at / GROUP)).unwrap_or(0.0);
+            axis.mean(points.iter().enumerate().map(to_centre))
+        };
+        let blur = spread(&clouds.x, &x, &table.rows) + spread(&clouds.y, &y, &table.columns);
+        let (epsilon, memory) = (self.epsilon.max(blur), control.options.memory_budget);
+
+        let problem = Problem::with_totals(&a, &b, Cost::points(&x, &y, clouds.metric)?, Totals::Normalize)?;
+        let coarse = Table::new(&problem, memory)?;
+        let (iterate, _) = Solver::new(&coarse, epsilon, self.symmetric, None, memory).reach(COARSE_TOLERANCE, control)?;
+        let (f, g) = (coarse.rows.scatter(&iterate.f), coarse.columns.scatter(&iterate.g));
+
+        let cost = Cost::points(&clouds.y, &x, clouds.metric)?;
+        let problem = Problem::with_totals(&table.columns.weights, &a, cost, Totals::Normalize)?;
+        let reverse = Table::new(&problem, 0)?;
+        let mut kernel = Kernel::new(&reverse, 0);
+        let of_members = |coarse: &[f64], len: usize| (0..len).map(|at| coarse[at / GROUP]).collect::<Vec<_>>();
+        kernel.expect(&reverse.rows.gather(&of_members(&g, clouds.y.len())));
+        let g = reverse.rows.scatter(&kernel.pass(&reverse.columns.gather(&f), epsilon, 1e-5).f);
+        self.dual.kernel.expect(&of_members(&f, clouds.x.len()));
+        Ok(Some(Start::at(g, 4.0 * blur)))
+    }
+}
+
+/// The centre of mass and the mass of each group.
+fn merge(points: &Points<'_>, axis: &Axis) -> (Points<'static>, Vec<f64>) {
+    let masses: Vec<f64> = axis.weights.chunks(GROUP).map(|group| group.iter().sum()).collect();
+    let dimension = points.dimension();
+    let mut centres = vec![0.0; masses.len() * dimension];
+    for (at, point) in points.iter().enumerate() {
+        let (centre, part) = (&mut centres[at / GROUP * dimension..], axis.weights[at] / masses[at / GROUP]);
+        centre.iter_mut().zip(point).for_each(|(centre, coordinate)| *centre += part * coordinate);
+    }
+    (Points::owned(centres, dimension), masses)
+}
+
+/// The limit of a large ε: f is each row's mean cost, and g each column's mean of C - f. A pass through exp
+/// would lose these in ε times its rounding error.
+fn linear_solution(table: &Table<'_>, epsilon: f64) -> Iterate {
+    let (mut row, mut f, mut g) = (Row::default(), Vec::new(), vec![0.0; table.columns.len()]);
+    for (index, weight) in table.rows.weights.iter().enumerate() {
+        table.read(index, None, 0.0, &mut row);
+        let first = row.values[0].lanes()[0];
+        let mean = first + table.columns.mean(table.cells(&row).map(|cell| cell.1 - first));
+        table.cells(&row).for_each(|(column, cost)| g[column] += weight * (cost - mean));
+        f.push(mean);
+    }
+    let value = table.rows.mean(f.iter().copied()) + table.columns.mean(g.iter().copied());
+    Iterate::new(table, f, g, Vec::new(), value, epsilon)
+}

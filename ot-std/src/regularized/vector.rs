@@ -1,0 +1,221 @@
+//! Blocks of sixteen columns, and exp and log on vector instructions.
+//!
+//! Invariant: only additions, multiplications and divisions of fixed width are used, unfused and in a
+//! fixed order, so every result has the same bits on every instruction set.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use fearless_simd::{f64x8, prelude::*};
+
+/// The columns in a block.
+pub(super) const BLOCK: usize = 16;
+/// Unit roundoff.
+pub(super) const ROUNDOFF: f64 = f64::EPSILON / 2.0;
+/// Below this exponent [`exp`] gives zero. The real value is then below `FLUSHED`.
+pub(super) const LEAST_EXPONENT: f64 = -700.0;
+/// Above e⁻⁶⁹⁹.
+pub(super) const FLUSHED: f64 = 1e-303;
+/// The largest exponent that [`exp`] takes.
+pub(super) const MOST_EXPONENT: f64 = 700.0;
+/// The relative error of [`exp`] and of its expm1, in roundoffs.
+pub(super) const EXP_ERROR: f64 = 8.0;
+
+/// ln 2 in two parts. The first ends in 21 zero bits, so its product with an exponent is exact.
+const LN_2: (f64, f64) = (f64::from_bits(0x3fe6_2e42_fee0_0000), f64::from_bits(0x3dea_39ef_3579_3c76));
+
+/// A number for each column of a block, on a cache line.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(super) struct Block(pub(super) [[f64; 8]; 2]);
+
+impl Block {
+    pub(super) const fn splat(value: f64) -> Self {
+        Self([[value; 8]; 2])
+    }
+
+    /// The values in blocks, the last filled up with `padding`.
+    pub(super) fn pack(values: &[f64], padding: f64) -> Vec<Self> {
+        let block = |chunk: &[f64]| {
+            let mut block = Self::splat(padding);
+            block.lanes_mut()[..chunk.len()].copy_from_slice(chunk);
+            block
+        };
+        values.chunks(BLOCK).map(block).collect()
+    }
+
+    /// The first `len` values of the sum of several rows of blocks, added in order.
+    pub(super) fn total<'a>(parts: impl IntoIterator<Item = &'a [Self]>, len: usize) -> Vec<f64> {
+        let mut total = vec![0.0; len];
+        for part in parts {
+            for (sums, block) in total.chunks_mut(BLOCK).zip(part) {
+                sums.iter_mut().zip(block.lanes()).for_each(|(sum, value)| *sum += value);
+            }
+        }
+        total
+    }
+
+    #[inline(always)]
+    pub(super) fn lanes(&self) -> &[f64] {
+        self.0.as_flattened()
+    }
+
+    #[inline(always)]
+    pub(super) fn lanes_mut(&mut self) -> &mut [f64] {
+        self.0.as_flattened_mut()
+    }
+
+    /// One of the two vectors.
+    #[inline(always)]
+    pub(super) fn get<S: Simd>(&self, simd: S, half: usize) -> f64x8<S> {
+        f64x8::load_array_ref(simd, &self.0[half])
+    }
+
+    #[inline(always)]
+    pub(super) fn set<S: Simd>(&mut self, half: usize, value: f64x8<S>) {
+        value.store_array(&mut self.0[half]);
+    }
+
+    #[inline(always)]
+    pub(super) fn add<S: Simd>(&mut self, simd: S, half: usize, value: f64x8<S>) {
+        self.set(half, self.get(simd, half) + value);
+    }
+}
+
+/// The sum of the lanes, in a fixed order and three additions deep.
+#[inline(always)]
+pub(super) fn sum<S: Simd>(lanes: f64x8<S>) -> f64 {
+    let [a, b, c, d, e, f, g, h] = lanes.to_array();
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
+/// eᶻ = 2ᵏ + 2ᵏ expm1(r), as its two terms. Both are zero for NaN and below `LEAST_EXPONENT`.
+///
+/// z = k ln 2 + r with |r| <= 0.3466, where r is exact for k = 0 and otherwise errs by 0.35 roundoffs.
+/// The series of expm1(r) stops at r¹³, which leaves out 0.2 roundoffs, and its rounding costs under 2
+/// more. Forming eᶻ adds 1. Forming (2ᵏ - 1) + 2ᵏ expm1(r) loses most at k = 1, where it reaches 6.
+#[inline(always)]
+pub(super) fn exp_terms<S: Simd>(simd: S, z: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
+    /// Adding it rounds to a whole number, and leaves that number's biased exponent in the low bits.
+    const MAGIC: f64 = 6_755_399_441_055_744.0 + 1023.0;
+    let (zero, counts) = (f64x8::splat(simd, 0.0), z.simd_gt(LEAST_EXPONENT));
+    let z = counts.select(z, zero);
+    let shifted = z * LOG2_E + MAGIC;
+    let k = shifted - MAGIC;
+    let r = (z - k * LN_2.0) - k * LN_2.1;
+    let r2 = r * r;
+    let r4 = r2 * r2;
+    let low = (r * (1.0 / 6.0) + 0.5) + r2 * (r * (1.0 / 120.0) + 1.0 / 24.0);
+    let middle = (r * (1.0 / 5040.0) + 1.0 / 720.0) + r2 * (r * (1.0 / 362_880.0) + 1.0 / 40_320.0);
+    let high = (r * (1.0 / 39_916_800.0) + 1.0 / 3_628_800.0) + r2 * (r * (1.0 / 6_227_020_800.0) + 1.0 / 479_001_600.0);
+    let less_one = r + r2 * (low + r4 * (middle + r4 * high));
+    let power = counts.select(f64x8::from_bits(shifted.to_bits() << 52), zero);
+    (power, power * less_one)
+}
+
+/// eᶻ, for z up to `MOST_EXPONENT`.
+#[inline(always)]
+pub(super) fn exp<S: Simd>(simd: S, z: f64x8<S>) -> f64x8<S> {
+    let (power, rest) = exp_terms(simd, z);
+    power + rest
+}
+
+/// ln x for a normal x > 0, to about 1e-15. No certificate rests on it.
+#[inline(always)]
+pub(super) fn log<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const TWO_52: f64 = 4_503_599_627_370_496.0;
+    // x = 2ᵏ m with m between √½ and √2, and ln m = 2 atanh((m - 1)/(m + 1)).
+    let field = (x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
+    let k = f64x8::from_bits(field | TWO_52.to_bits()) - (TWO_52 + 1023.0);
+    let m = f64x8::from_bits(x.to_bits() - (field << 52) + 1f64.to_bits());
+    let s = (m - 1.0) / (m + 1.0);
+    let s2 = s * s;
+    let s4 = s2 * s2;
+    let low = (s2 * (2.0 / 5.0) + 2.0 / 3.0) + s4 * (s2 * (2.0 / 9.0) + 2.0 / 7.0);
+    let high = (s2 * (2.0 / 13.0) + 2.0 / 11.0) + s4 * (s2 * (2.0 / 17.0) + 2.0 / 15.0);
+    k * std::f64::consts::LN_2 + s * (s2 * (low + s4 * s4 * high) + 2.0)
+}
+
+/// f + g - C, within two roundoffs of itself however much cancels. It is NaN for a forbidden cell.
+///
+/// C - f is held exactly in two floats. Either g less the first is exact, or it is so large that the
+/// second is at its rounding level.
+#[inline(always)]
+pub(super) fn gain<S: Simd>(cost: f64x8<S>, f: f64, g: f64x8<S>) -> f64x8<S> {
+    let high = cost - f;
+    let part = high - cost;
+    let low = (cost - (high - part)) - (part + f);
+    (g - high) - low
+}
+
+/// The same for one cell, but minus infinity if it is forbidden.
+#[inline]
+pub(super) fn gain_of(cost: f64, f: f64, g: f64) -> f64 {
+    let (high, low) = ot_nostd::engine::Directed::two_sum(cost, -f);
+    if high == f64::INFINITY { f64::NEG_INFINITY } else { (g - high) - low }
+}
+
+#[cfg(test)]
+mod tests {
+    use dashu_float::FBig;
+    use dashu_float::round::mode::HalfEven;
+    use fearless_simd::{Level, dispatch};
+    use ot_nostd::engine::Elementary;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    type Big = FBig<HalfEven>;
+
+    fn big(x: f64) -> Big {
+        Big::try_from(x).unwrap().with_precision(128).value()
+    }
+
+    fn relative_error(found: f64, real: &Big) -> f64 {
+        ((big(found) - real) / real).to_f64().value().abs()
+    }
+
+    /// Arguments of every size up to `most`, and some beside the points where the reduction switches.
+    fn arguments(most: f64) -> Vec<f64> {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let mut draw = |index: usize| match index % 4 {
+            0 => rng.random_range(-most..most),
+            1 => rng.random_range(-1.5..1.5),
+            2 => rng.random_range(-1.0..1.0) * 10f64.powi(-rng.random_range(0..25)),
+            _ => (f64::from(rng.random_range(-3..3)) + 0.5) * std::f64::consts::LN_2 + rng.random_range(-1e-3..1e-3),
+        };
+        (0..1200).map(&mut draw).collect()
+    }
+
+    #[test]
+    fn vector_exp_and_log_are_as_accurate_as_assumed() {
+        for z in arguments(MOST_EXPONENT) {
+            let (power, rest, log) = dispatch!(Level::new(), simd => {
+                let (power, rest) = exp_terms(simd, f64x8::splat(simd, z));
+                (power[0], rest[0], log(power + rest)[0])
+            });
+            assert!(relative_error(power + rest, &big(z).exp()) < 3.0 * ROUNDOFF, "exp {z}");
+            assert!(relative_error((power - 1.0) + rest, &big(z).exp_m1()) < 0.75 * EXP_ERROR * ROUNDOFF, "expm1 {z}");
+            assert!((log - z).abs() < 2e-15 * (1.0 + z.abs()), "log {z}");
+        }
+    }
+
+    /// The core's bounds assume four roundoffs.
+    fn check_libm<T: Elementary + Into<f64>>(narrow: impl Fn(f64) -> T, most: f64, roundoff: f64) {
+        for x in arguments(most) {
+            let check = |name, x: T, found: T, real: fn(&Big) -> Big| {
+                assert!(relative_error(found.into(), &real(&big(x.into()))) <= 2.0 * roundoff, "{name} {}", x.into());
+            };
+            let (x, size, power) = (narrow(x), narrow(x.abs()), narrow(x.exp() + 1e-3));
+            check("exp", x, x.exponential(), Big::exp);
+            check("expm1", x, x.exponential_less_one(), Big::exp_m1);
+            check("log", power, power.logarithm(), Big::ln);
+            check("log1p", size, size.logarithm_of_one_plus(), Big::ln_1p);
+        }
+    }
+
+    #[test]
+    fn libm_errs_by_half_of_what_is_assumed_at_most() {
+        check_libm(|x| x, 700.0, ROUNDOFF);
+        check_libm(|x| x as f32, 85.0, f64::from(f32::EPSILON) / 2.0);
+    }
+}

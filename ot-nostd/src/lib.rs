@@ -14,6 +14,7 @@
 //! | points on a line | [`line::Line`] |
 //! | any [`Cost`] | [`solve`], or a [`Simplex`] for a work budget and warm starts |
 //! | a smooth plan or distance | [`sinkhorn`] |
+//! | more points than the simplex has room for | [`minibatch`] |
 //!
 //! Every answer has `lower <= optimum <= upper`, rounding errors included. Integers are exact. With
 //! floats, a solver that stops early or meets a badly scaled problem gives a wide interval, and its
@@ -34,6 +35,7 @@ pub mod histogram;
 mod interval;
 pub mod line;
 mod marginals;
+pub mod minibatch;
 mod number;
 mod problem;
 mod simplex;
@@ -55,6 +57,7 @@ pub mod engine {
     pub use crate::elementary::{Elementary, exp_bounds, exp_pair, log_bounds, log1p_up};
     pub use crate::interval::{Interval, Sum};
     pub use crate::marginals::Marginals;
+    pub use crate::minibatch::split::{Cursor, Mean, Portions};
     pub use crate::number::{Amount, Internals};
     pub use crate::simplex::{Note, State};
     pub use crate::sinkhorn::evidence::{Evidence, Margin, Surcharge, deficit};

@@ -20,14 +20,15 @@ pub mod exact;
 pub mod format;
 mod geometry;
 pub mod maps;
+pub mod minibatch;
 mod monitor;
 mod plan;
 mod points;
 mod problem;
-mod wasserstein;
 pub mod regularized;
+mod wasserstein;
 
-pub use calls::{solve, solve_points};
+pub use calls::{divergence, sinkhorn, solve, solve_points};
 pub use cost::{Cost, MAX_NODES};
 pub use error::{Error, Infeasible, Result};
 pub use monitor::{Monitor, Progress};

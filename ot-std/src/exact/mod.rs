@@ -14,6 +14,7 @@
 //! # Ok::<(), ot_std::Error>(())
 //! ```
 
+mod bound;
 mod caps;
 mod cells;
 mod certificate;
@@ -35,6 +36,7 @@ mod tests;
 use ot_nostd::{Entry, Side, Status};
 use rayon::prelude::*;
 
+pub(crate) use bound::lower_bound;
 pub(crate) use dyadic::Dyadic;
 pub use dyadic::Fraction;
 pub(crate) use masses::Masses;
@@ -44,7 +46,6 @@ use crate::error::Result;
 use crate::problem::Problem;
 use certificate::{Certificate, Coupling};
 use control::Control;
-use dyadic::Dyadic;
 use finish::Proof;
 use layout::Layout;
 use rounds::Outcome;

@@ -80,7 +80,8 @@ impl Certificate {
             evidence.cover(largest_slack, largest);
             (surcharge, largest_cost) = (evidence.rank_one(epsilon), largest);
         }
-        let (dual, total, marginal_error) = (evidence.dual(epsilon), evidence.total_deficit(), evidence.marginal_error());
+        let (dual, total, marginal_error) =
+            (evidence.dual(epsilon), evidence.total_deficit(), evidence.marginal_error());
         let exact_lower = evidence.exact_lower();
         let cost = evidence.cost().add_up(surcharge.cost);
         // Each term of that bound is an estimate plus its error, and no error is above this.

@@ -76,7 +76,11 @@ pub fn divergence(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) ->
 ///
 /// # Errors
 /// As for [`divergence`], and `bad-parameter` for the cosine and Hamming costs.
-pub fn divergence_gradient(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) -> Result<(Divergence, Gradient)> {
+pub fn divergence_gradient(
+    problem: &Problem<'_>,
+    epsilon: f64,
+    options: &Options<'_>,
+) -> Result<(Divergence, Gradient)> {
     let (_, _, metric) = clouds(problem)?;
     if !geometry::has_kernel(metric) {
         return Err(Error::BadParameter(format!("the gradient is not available for the {metric} cost")));
@@ -104,7 +108,8 @@ fn solve<R>(
         Problem::with_totals(weights, weights, Cost::points(points, points, metric)?, Totals::Normalize)
     };
     let (sources, targets) = (within(Side::Source, x)?, within(Side::Target, y)?);
-    let tables = [Table::new(problem, memory / 3)?, Table::new(&sources, memory / 3)?, Table::new(&targets, memory / 3)?];
+    let tables =
+        [Table::new(problem, memory / 3)?, Table::new(&sources, memory / 3)?, Table::new(&targets, memory / 3)?];
     if (tables[0].rows.padded, tables[0].columns.padded) != problem.shape() {
         return Err(Error::BadParameter("the divergence needs equal totals: use `normalize`, not `partial`".into()));
     }
@@ -113,14 +118,16 @@ fn solve<R>(
     let (mut control, mut spent) = (Control::new(options, "divergence"), [0; 3]);
 
     let ((bounds, value, marginal_error, iterates), reason) = control.pursue(|control, tolerance| {
-        let (mut bounds, mut value, mut error, mut first_reason, mut iterates) = (Interval::ZERO, 0.0, 0f64, None, vec![]);
+        let (mut bounds, mut value, mut error, mut first_reason, mut iterates) =
+            (Interval::ZERO, 0.0, 0f64, None, vec![]);
         for (term, solver) in solvers.iter_mut().enumerate() {
             let others = control.iterations - spent[term];
             control.options.max_iterations = others.saturating_add(options.max_iterations);
             let (iterate, reason) = solver.reach(tolerance, control)?;
             spent[term] = control.iterations - others;
             let negligible = (SKIPPED * tolerance.min(1.0)).max(INVISIBLE);
-            let Certificate { objective, marginal_error, .. } = Certificate::new(&tables[term], &iterate, epsilon, negligible)?;
+            let Certificate { objective, marginal_error, .. } =
+                Certificate::new(&tables[term], &iterate, epsilon, negligible)?;
             let estimate = iterate.value.min(objective.upper).max(objective.lower);
             (bounds, value) = match term {
                 0 => (objective, estimate),

@@ -61,7 +61,8 @@ impl<'a> Dual<'a> for Entropic<'a> {
         let reach = self.relaxation.map_or(epsilon, |tau| epsilon * (tau / (tau + epsilon)));
         // A column that receives next to nothing may get more from cells that were left out.
         let least = if neglected > 0.0 { accuracy } else { accuracy * ACCURACY.0 };
-        let mut step: Vec<f64> = ratios.iter().zip(&wanted).map(|(r, w)| reach * (w - libm::log(r.max(least)))).collect();
+        let mut step: Vec<f64> =
+            ratios.iter().zip(&wanted).map(|(r, w)| reach * (w - libm::log(r.max(least)))).collect();
         if self.relaxation.is_some() {
             step.iter_mut().zip(&ratios).filter(|pair| *pair.1 < least).for_each(|(step, _)| *step = step.max(0.0));
         } else if ratios.iter().any(|&ratio| ratio < least) {
@@ -80,7 +81,8 @@ impl<'a> Dual<'a> for Entropic<'a> {
         let (table, mut row, mut cells) = (self.table, Row::default(), Vec::new());
         let (wanted, weights) = (self.demand(&at.g, epsilon).0, &table.columns.weights);
         let stiffness = self.relaxation.map_or(0.0, |tau| epsilon / tau);
-        let mut curvature = Curvature::new(wanted.iter().zip(weights).map(|(&w, b)| stiffness * b * libm::exp(w)).collect());
+        let mut curvature =
+            Curvature::new(wanted.iter().zip(weights).map(|(&w, b)| stiffness * b * libm::exp(w)).collect());
         let (boxes, faint) = (table.boxes(&at.g), FAINT * damping.min(1.0));
         let reach = -epsilon * libm::log(faint);
         for (index, (&f, &share)) in at.f.iter().zip(&table.rows.weights).enumerate() {

@@ -38,7 +38,10 @@ pub(super) fn of_divergence(tables: &[Table<'_>; 3], iterates: &[Iterate], epsil
         (0..whole.len()).map(|at| scale * (whole[at] - 0.5 * (first[at] + second[at]))).collect()
     };
     let in_points = |whole: &Points<'_>, own: &Gradient| {
-        Points::owned(less_half(whole.as_slice(), own.x.as_slice(), own.y.as_slice(), tables[0].mass()), whole.dimension())
+        Points::owned(
+            less_half(whole.as_slice(), own.x.as_slice(), own.y.as_slice(), tables[0].mass()),
+            whole.dimension(),
+        )
     };
     let in_weights = |whole: &[f64], own: &Gradient, axis: &Axis| {
         let gradient = less_half(whole, &own.a, &own.b, 1.0);
@@ -100,7 +103,14 @@ fn of_term(table: &Table<'_>, iterate: &Iterate, epsilon: f64) -> Gradient {
 impl Term<'_> {
     /// Sets `pull` to Σ P ∂C/∂x, and adds P ∂C/∂y to the columns, which are laid out by block and then by axis.
     #[inline(always)]
-    fn add_row<S: Simd>(&self, simd: S, row: &Row, source: (&[f64], f64, f64), pull: &mut [f64], columns: &mut [Block]) {
+    fn add_row<S: Simd>(
+        &self,
+        simd: S,
+        row: &Row,
+        source: (&[f64], f64, f64),
+        pull: &mut [f64],
+        columns: &mut [Block],
+    ) {
         let ((point, f, share), zero) = (source, f64x8::splat(simd, 0.0));
         let mut sums = vec![Block::splat(0.0); point.len()];
         for (&block, costs) in row.blocks.iter().zip(&row.values) {

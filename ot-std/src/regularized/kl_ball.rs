@@ -48,16 +48,20 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
     }
     options.validate(problem.shape().1)?;
     let table = Table::new(problem, options.memory_budget)?;
-    let vertex = exact::solve(problem, &exact::Options::default().memory_budget(options.memory_budget).monitor(options.monitor))?;
+    let vertex = exact::solve(
+        problem,
+        &exact::Options::default().memory_budget(options.memory_budget).monitor(options.monitor),
+    )?;
     let (exact_lower, goal) = (vertex.lower, options.gap.unwrap_or(options.tolerance));
     if vertex.upper.is_finite() && information_above(&table, &vertex) <= radius {
         return Ok(of_vertex(vertex));
     }
     let (product, product_cost) = independent(&table);
-    let too_small = || Error::BadParameter(format!("the forbidden cells leave no plan within a KL radius of {radius:?}"));
+    let too_small =
+        || Error::BadParameter(format!("the forbidden cells leave no plan within a KL radius of {radius:?}"));
     if radius == 0.0 {
         let Interval { lower, upper } = product_cost;
-        return upper.is_finite().then(|| Solution { lower, exact_lower, ..product }).ok_or_else(too_small);
+        return upper.is_finite().then_some(Solution { lower, exact_lower, ..product }).ok_or_else(too_small);
     }
 
     let mut control = Control::new(options, "kl ball");
@@ -67,7 +71,8 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
     let is_narrow = |lower: f64, upper: f64| upper.is_finite() && upper - lower <= goal * lower.abs().max(upper.abs());
     let mut tolerance = SHARPER * goal.min(1.0);
     for _ in 0..PROBES {
-        let (iterate, _) = Solver::new(&table, epsilon, false, warm, options.memory_budget).reach(tolerance, &mut control)?;
+        let (iterate, _) =
+            Solver::new(&table, epsilon, false, warm, options.memory_budget).reach(tolerance, &mut control)?;
         let certificate = Certificate::new(&table, &iterate, epsilon, INVISIBLE)?;
         let Certificate { objective, cost, .. } = certificate;
         let penalised = Interval::point(objective.lower.add_down(-epsilon.mul_up(radius)));
@@ -76,7 +81,13 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
         if information <= radius && cost.times(table.total).upper < upper {
             (upper, best) = (cost.times(table.total).upper, Some((certificate, epsilon)));
         }
-        if lower > table.survey.largest.mul_up(if table.survey.largest > 0.0 { table.total.upper } else { table.total.lower }) {
+        if lower
+            > table.survey.largest.mul_up(if table.survey.largest > 0.0 {
+                table.total.upper
+            } else {
+                table.total.lower
+            })
+        {
             return Err(too_small());
         } else if is_narrow(lower, upper) || control.obstacle().is_some() {
             break;
@@ -131,7 +142,9 @@ impl Bracket {
 /// At least the KL of an exact plan, whose masses are those of a coupling to within a float.
 fn information_above(table: &Table<'_>, vertex: &exact::Solution) -> f64 {
     let mut sum = Sum::ZERO;
-    for mass in vertex.plan.entries().iter().map(|entry| entry.mass).chain(vertex.leftovers.iter().map(|left| left.mass)) {
+    for mass in
+        vertex.plan.entries().iter().map(|entry| entry.mass).chain(vertex.leftovers.iter().map(|left| left.mass))
+    {
         let share = super::repair::real(mass).over(table.total);
         sum.add(Interval::point(log_bounds(share).upper).times(share).upper);
     }

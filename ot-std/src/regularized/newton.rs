@@ -56,7 +56,8 @@ impl Curvature {
         }
         let mut first = 0;
         for &(end, inverse) in &self.rows {
-            let cells = || self.columns[first..end].iter().map(|&column| column as usize).zip(&self.weights[first..end]);
+            let cells =
+                || self.columns[first..end].iter().map(|&column| column as usize).zip(&self.weights[first..end]);
             let mean = cells().map(|(column, weight)| weight * vector[column]).sum::<f64>() * inverse;
             cells().for_each(|(column, weight)| product[column] += weight * (vector[column] - mean));
             first = end;

@@ -148,7 +148,8 @@ impl<'a> Control<'a> {
             } else if reason.is_some() || tolerance < f64::EPSILON {
                 return Ok((result, reason.or(Some(Reason::Rounding))));
             }
-            tolerance = tolerance.min(error) * (0.5 * allowed / found).max(1e-4).min(0.5);
+            let wanted = 0.5 * allowed / found;
+            tolerance = tolerance.min(error) * if wanted > 1e-4 { wanted.min(0.5) } else { 1e-4 };
         }
     }
 }

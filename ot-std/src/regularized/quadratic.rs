@@ -51,8 +51,12 @@ pub fn quadratic(problem: &Problem<'_>, gamma: f64, options: &Options<'_>) -> Re
         let (iterate, reason) = descend(&mut dual, start, strength, tolerance, control)?;
         let solution = certify(&table, &iterate, gamma)?;
         warm = Some(iterate.g);
-        let quality =
-            Quality { error: solution.marginal_error, value: solution.value, width: solution.upper - solution.lower, reason };
+        let quality = Quality {
+            error: solution.marginal_error,
+            value: solution.value,
+            width: solution.upper - solution.lower,
+            reason,
+        };
         Ok((solution, quality))
     })?;
     Ok(Solution { status: status(reason), reason, iterations: control.iterations, ..solution })
@@ -158,7 +162,8 @@ struct Below {
 }
 
 fn bound_below(table: &Table<'_>, f: &[f64], g: &[f64], strength: Interval<f64>) -> Result<Below> {
-    let (mut row, mut linear, mut transform, mut squares, mut entries) = (Row::default(), Sum::ZERO, Sum::ZERO, Sum::ZERO, 0);
+    let (mut row, mut linear, mut transform, mut squares, mut entries) =
+        (Row::default(), Sum::ZERO, Sum::ZERO, Sum::ZERO, 0);
     let (mut ratios, boxes) = ([vec![0.0; f.len()], vec![0.0; g.len()]], table.boxes(g));
     for (index, &potential) in f.iter().enumerate() {
         table.read(index, boxes.as_ref(), potential, &mut row);
@@ -201,7 +206,9 @@ fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<Solution>
         squares.add(real(share).upper.mul_up(real(share).upper));
         match (table.rows.origin[row] as usize, table.columns.origin[column] as usize) {
             (row, index) if row == rows => leftovers.push(Leftover { side: Side::Target, index, mass: mass * share }),
-            (index, column) if column == columns => leftovers.push(Leftover { side: Side::Source, index, mass: mass * share }),
+            (index, column) if column == columns => {
+                leftovers.push(Leftover { side: Side::Source, index, mass: mass * share })
+            }
             (row, column) => {
                 entries.push(Entry { row, column, mass: mass * share });
                 entropy += share * scaled_entropy(-libm::log(share), mass);
@@ -209,7 +216,8 @@ fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<Solution>
         }
     });
     let penalty = squares.interval().upper.mul_up(strength.upper).mul_up(0.5);
-    let Interval { lower, upper } = Interval { lower: dual.max(exact), upper: cost.upper.add_up(penalty) }.times(table.total);
+    let Interval { lower, upper } =
+        Interval { lower: dual.max(exact), upper: cost.upper.add_up(penalty) }.times(table.total);
     if lower == f64::MAX || upper == f64::MIN {
         return Err(ot_nostd::Error::Overflow.into());
     }

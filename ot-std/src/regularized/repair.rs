@@ -135,7 +135,7 @@ impl<'a, F: Fn(usize, usize, f64) -> (f64, f64)> Coupling<'a, F> {
             for (column, cost) in table.cells(&row) {
                 if is_open[column] != index && is_inside != network.is_reached(table.rows.len() + column) {
                     let (mass, slack) = self.cell(index, column, cost);
-                    let rank = if mass > 0.0 { -mass } else { slack.max(0.0).min(f64::MAX) };
+                    let rank = if mass > 0.0 { -mass } else { slack.clamp(0.0, f64::MAX) };
                     if is_inside || mass > 0.0 {
                         of_row.push((rank, index, column, mass));
                         if of_columns[column].is_none_or(|best| rank < best.0) {

@@ -111,9 +111,12 @@ impl Gibbs {
     /// The cells of the dummy.
     pub(super) fn leftovers(&self) -> Vec<Leftover> {
         let (rows, columns) = self.shape;
-        let leftover = |side, index, row, column| Leftover { side, index, mass: self.mass * self.share(row, column, 0.0) };
-        let sources = (0..rows).filter(|_| self.shares[1].len() > columns).map(|at| leftover(Side::Source, at, at, columns));
-        let targets = (0..columns).filter(|_| self.shares[0].len() > rows).map(|at| leftover(Side::Target, at, rows, at));
+        let leftover =
+            |side, index, row, column| Leftover { side, index, mass: self.mass * self.share(row, column, 0.0) };
+        let sources =
+            (0..rows).filter(|_| self.shares[1].len() > columns).map(|at| leftover(Side::Source, at, at, columns));
+        let targets =
+            (0..columns).filter(|_| self.shares[0].len() > rows).map(|at| leftover(Side::Target, at, rows, at));
         sources.chain(targets).filter(|leftover| leftover.mass > 0.0).collect()
     }
 

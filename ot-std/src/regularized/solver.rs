@@ -36,7 +36,13 @@ pub(super) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     /// `warm` is in the order of the table.
-    pub(super) fn new(table: &'a Table<'a>, epsilon: f64, symmetric: bool, warm: Option<Vec<f64>>, memory: usize) -> Self {
+    pub(super) fn new(
+        table: &'a Table<'a>,
+        epsilon: f64,
+        symmetric: bool,
+        warm: Option<Vec<f64>>,
+        memory: usize,
+    ) -> Self {
         Self { dual: Entropic::new(table, memory, None), epsilon, symmetric, warm }
     }
 
@@ -98,7 +104,8 @@ impl<'a> Solver<'a> {
 
         let problem = Problem::with_totals(&a, &b, Cost::points(&x, &y, clouds.metric)?, Totals::Normalize)?;
         let coarse = Table::new(&problem, memory)?;
-        let (iterate, _) = Solver::new(&coarse, epsilon, self.symmetric, None, memory).reach(COARSE_TOLERANCE, control)?;
+        let (iterate, _) =
+            Solver::new(&coarse, epsilon, self.symmetric, None, memory).reach(COARSE_TOLERANCE, control)?;
         let (f, g) = (coarse.rows.scatter(&iterate.f), coarse.columns.scatter(&iterate.g));
 
         let cost = Cost::points(&clouds.y, &x, clouds.metric)?;

@@ -140,7 +140,8 @@ impl<'a> Table<'a> {
             let y = select(y, &columns);
             Clouds { x: select(x, &rows), lanes: Cloud::new(&y), y, metric }
         });
-        let is_quick = clouds.is_some() || matches!(cost.kind, Kind::Sparse(_) | Kind::Dense { column_major: false, .. });
+        let is_quick =
+            clouds.is_some() || matches!(cost.kind, Kind::Sparse(_) | Kind::Dense { column_major: false, .. });
         let stored = (!is_quick && cost.fits(memory)).then(|| cost.stored());
 
         let mut places = vec![None; targets.len()];
@@ -196,7 +197,8 @@ impl<'a> Table<'a> {
     pub(super) fn tasks(&self) -> Vec<Range<usize>> {
         let (rows, columns) = (self.rows.len(), self.columns.len());
         let most = (TASK_COLUMNS / columns).clamp(4, 64);
-        let length = geometry::lines_per_task(columns).max(ROWS_PER_TASK.min(rows.div_ceil(4))).max(rows.div_ceil(most));
+        let length =
+            geometry::lines_per_task(columns).max(ROWS_PER_TASK.min(rows.div_ceil(4))).max(rows.div_ceil(most));
         (0..rows).step_by(length).map(|first| first..rows.min(first + length)).collect()
     }
 

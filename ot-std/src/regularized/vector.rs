@@ -106,7 +106,8 @@ pub(super) fn exp_terms<S: Simd>(simd: S, z: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     let r4 = r2 * r2;
     let low = (r * (1.0 / 6.0) + 0.5) + r2 * (r * (1.0 / 120.0) + 1.0 / 24.0);
     let middle = (r * (1.0 / 5040.0) + 1.0 / 720.0) + r2 * (r * (1.0 / 362_880.0) + 1.0 / 40_320.0);
-    let high = (r * (1.0 / 39_916_800.0) + 1.0 / 3_628_800.0) + r2 * (r * (1.0 / 6_227_020_800.0) + 1.0 / 479_001_600.0);
+    let high =
+        (r * (1.0 / 39_916_800.0) + 1.0 / 3_628_800.0) + r2 * (r * (1.0 / 6_227_020_800.0) + 1.0 / 479_001_600.0);
     let less_one = r + r2 * (low + r4 * (middle + r4 * high));
     let power = counts.select(f64x8::from_bits(shifted.to_bits() << 52), zero);
     (power, power * less_one)

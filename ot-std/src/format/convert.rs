@@ -5,10 +5,12 @@ use ot_nostd::{Metric, Side, Totals};
 use super::{ProblemFile, SolutionFile, Status};
 use crate::cost::Cost;
 use crate::error::{Error, Result};
-use crate::exact;
+use crate::exact::{self, Leftover};
+use crate::minibatch;
 use crate::plan::Plan;
 use crate::points::Points;
 use crate::problem::Problem;
+use crate::regularized::{self, Reason};
 
 impl ProblemFile {
     /// The validated problem. Its cost is the matrix if there is one, and else the metric between
@@ -43,6 +45,31 @@ impl ProblemFile {
         };
         let metric = self.metric.as_deref().map_or(Ok(Metric::default()), str::parse)?;
         self.with_cost(Cost::points(Points::from_rows(x)?, Points::from_rows(y)?, metric)?)
+    }
+
+    /// The options of an exact solve: `max_iterations`.
+    pub fn exact_options(&self) -> exact::Options<'static> {
+        let options = exact::Options::default();
+        self.max_iterations.map_or(options, |limit| options.max_iterations(limit))
+    }
+
+    /// The options of a regularised solve: `tolerance`, `gap` and `max_iterations`.
+    pub fn regularized_options(&self) -> regularized::Options<'static> {
+        let options = regularized::Options::default();
+        let options = self.tolerance.map_or(options, |tolerance| options.tolerance(tolerance));
+        let options = self.gap.map_or(options, |gap| options.gap(gap));
+        self.max_iterations.map_or(options, |limit| options.max_iterations(limit))
+    }
+
+    /// The options of a minibatch run: `batches`, `scheme` and `seed`.
+    ///
+    /// # Errors
+    /// `bad-parameter` for an unknown scheme.
+    pub fn minibatch_options(&self) -> Result<minibatch::Options<'static>> {
+        let scheme = self.scheme.as_deref().map(str::parse).transpose()?;
+        let options = minibatch::Options::default().scheme(scheme.unwrap_or_default());
+        let options = self.batches.map_or(options, |batches| options.batches(batches as u64));
+        Ok(self.seed.map_or(options, |seed| options.seed(seed)))
     }
 
     fn with_cost(&self, cost: Cost<'static>) -> Result<Problem<'static>> {
@@ -88,28 +115,86 @@ impl From<&Error> for SolutionFile {
 /// Everything but `version`, `id` and `method`.
 impl From<&exact::Solution> for SolutionFile {
     fn from(solution: &exact::Solution) -> Self {
-        let leftovers = |side: Side| {
-            let here = solution.leftovers.iter().filter(|leftover| leftover.side == side);
-            let pairs: Vec<_> = here.map(|leftover| (leftover.index, leftover.mass)).collect();
-            (!pairs.is_empty()).then_some(pairs)
-        };
         Self {
-            value: Some(solution.value),
-            lower: Some(solution.lower),
-            upper: Some(solution.upper),
             value_exact: solution.rational.as_ref().map(|rational| rational.value.to_string()),
             transport_cost: Some(solution.value),
             iterations: Some(solution.iterations),
-            leftover_a: leftovers(Side::Source),
-            leftover_b: leftovers(Side::Target),
-            entries: Some(entries(&solution.plan)),
+            leftover_a: leftovers(&solution.leftovers, Side::Source),
+            leftover_b: leftovers(&solution.leftovers, Side::Target),
             f: Some(solution.f.clone()),
             g: Some(solution.g.clone()),
-            ..Self::new(solution.status.into())
+            ..certified(solution.status, None, [solution.value, solution.lower, solution.upper])
+        }
+        .with_entries(&solution.plan)
+    }
+}
+
+/// Everything but `version`, `id`, `method` and the plan, which can be large and is made on demand.
+impl From<&regularized::Solution> for SolutionFile {
+    fn from(solution: &regularized::Solution) -> Self {
+        Self {
+            exact_lower: Some(solution.exact_lower),
+            transport_cost: Some(solution.transport_cost),
+            entropy: Some(solution.entropy),
+            marginal_error: Some(solution.marginal_error),
+            iterations: Some(solution.iterations),
+            leftover_a: leftovers(&solution.leftovers, Side::Source),
+            leftover_b: leftovers(&solution.leftovers, Side::Target),
+            f: Some(solution.f.clone()),
+            g: Some(solution.g.clone()),
+            ..certified(solution.status, solution.reason, [solution.value, solution.lower, solution.upper])
         }
     }
 }
 
-fn entries(plan: &Plan) -> Vec<(usize, usize, f64)> {
-    plan.into_iter().map(|entry| (entry.row, entry.column, entry.mass)).collect()
+/// Everything but `version`, `id` and `method`.
+impl From<&regularized::Divergence> for SolutionFile {
+    fn from(divergence: &regularized::Divergence) -> Self {
+        Self {
+            marginal_error: Some(divergence.marginal_error),
+            iterations: Some(divergence.iterations),
+            ..certified(divergence.status, divergence.reason, [divergence.value, divergence.lower, divergence.upper])
+        }
+    }
+}
+
+/// Everything but `version`, `id` and `method`.
+impl From<&minibatch::Solution> for SolutionFile {
+    fn from(solution: &minibatch::Solution) -> Self {
+        Self {
+            transport_cost: Some(solution.value),
+            batches: Some(solution.batches),
+            standard_error: solution.standard_error,
+            leftover_a: leftovers(&solution.leftovers, Side::Source),
+            leftover_b: leftovers(&solution.leftovers, Side::Target),
+            ..certified(solution.status, None, [solution.value, solution.lower, solution.upper])
+        }
+        .with_entries(&solution.plan)
+    }
+}
+
+impl SolutionFile {
+    /// The same answer, with this plan as its `entries`.
+    #[must_use]
+    pub fn with_entries(self, plan: &Plan) -> Self {
+        let entries = plan.into_iter().map(|entry| (entry.row, entry.column, entry.mass));
+        Self { entries: Some(entries.collect()), ..self }
+    }
+}
+
+fn certified(status: ot_nostd::Status, reason: Option<Reason>, [value, lower, upper]: [f64; 3]) -> SolutionFile {
+    SolutionFile {
+        reason: reason.map(|reason| reason.name().to_owned()),
+        message: reason.map(|reason| reason.to_string()),
+        value: Some(value),
+        lower: Some(lower),
+        upper: Some(upper),
+        ..SolutionFile::new(status.into())
+    }
+}
+
+fn leftovers(all: &[Leftover], side: Side) -> Option<Vec<(usize, f64)>> {
+    let here = all.iter().filter(|leftover| leftover.side == side);
+    let pairs: Vec<_> = here.map(|leftover| (leftover.index, leftover.mass)).collect();
+    (!pairs.is_empty()).then_some(pairs)
 }

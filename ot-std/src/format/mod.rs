@@ -14,6 +14,7 @@
 
 mod convert;
 mod json;
+mod matrix;
 mod names;
 mod number;
 mod problem;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::json::{ParseError, check_version, from_json};
-use super::{Method, number};
+use super::{Method, matrix, number};
 
 /// Keys that describe a problem and change nothing in it.
 const ANNOTATIONS: [&str; 5] = ["name", "why", "source", "note", "expect"];
@@ -104,7 +104,11 @@ impl ProblemFile {
     /// # Errors
     /// If the text is not JSON, a key holds the wrong type, or the version is unknown.
     pub fn from_json(text: &str) -> Result<Self, ParseError> {
-        let file: Self = from_json(text)?;
+        let in_parallel = (text.len() >= matrix::LARGE_BYTES).then(|| {
+            let (rows, rest) = matrix::take_costs(text)?;
+            Some(Self { cost: Some(rows), ..from_json(&rest).ok()? })
+        });
+        let file = in_parallel.flatten().map_or_else(|| from_json(text), Ok)?;
         check_version(file.version)?;
         Ok(file)
     }

@@ -34,6 +34,9 @@ pub struct SolutionFile {
     /// The kind of a rejection, such as `mass-mismatch`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Why an iterative method has not converged: `iteration-limit`, `rounding` or `cancelled`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// What went wrong or what to change, for a person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -50,12 +53,10 @@ pub struct SolutionFile {
     /// The value as a fraction, `p/q`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value_exact: Option<String>,
-    /// From a regularised solve, a lower bound on the exact OT.
+    /// From a regularised solve, a lower bound on the exact OT. `transport_cost` is an upper one.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub exact_lower: Option<f64>,
-    /// From a regularised solve, an upper bound on the exact OT.
-    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
-    pub exact_upper: Option<f64>,
+
     /// The cost ⟨P,C⟩ of the plan.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub transport_cost: Option<f64>,
@@ -68,6 +69,9 @@ pub struct SolutionFile {
     /// The pivots or iterations that were taken.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u64>,
+    /// The minibatches that were solved.
+    #[serde(with = "number", skip_serializing_if = "Option::is_none")]
+    pub batches: Option<u64>,
     /// The standard error of a mean over independent minibatches.
     #[serde(with = "number", skip_serializing_if = "Option::is_none")]
     pub standard_error: Option<f64>,

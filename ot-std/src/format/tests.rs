@@ -70,3 +70,23 @@ fn names_are_the_words_in_the_files() {
         assert_eq!(serde_json::to_value(status).unwrap(), status.name());
     }
 }
+
+#[test]
+fn a_large_file_is_read_as_a_small_one_is() {
+    let padding = " ".repeat(matrix::LARGE_BYTES);
+    for (text, is_cut) in [
+        (r#"{"a": [1, 2], "cost" : [ [1, Infinity] ,\n[0.1, "inf"], [] ], "epsilon": 1}"#, true),
+        (r#"{"expect": {"cost": [[9]]}, "why": "\"cost\": [[8]]", "cost": [[1]]}"#, true),
+        (r#"{"cost": [[1]], "cost": [[2]]}"#, true),
+        (r#"{"name": "cost", "cost": [[1]]}"#, false),
+        (r#"{"cost": [[1, 2], [3, "]"]]}"#, false),
+        (r#"{"cost": [[1], [2],]}"#, false),
+        (r#"{"cost": [[[1]]]}"#, false),
+        (r#"{"cost": []}"#, false),
+    ] {
+        let text = text.replace(r"\n", "\n");
+        let read = |text: &str| ProblemFile::from_json(text).map_err(|error| error.to_string());
+        assert_eq!(matrix::take_costs(&text).is_some(), is_cut, "{text}");
+        assert_eq!(read(&format!("{text}{padding}")), read(&text));
+    }
+}

@@ -25,6 +25,7 @@ pub struct Layout {
     pub body: Range<usize>,
     /// Without the empty columns on either side.
     pub columns: Range<usize>,
+    pub empty_columns: usize,
 }
 
 struct Scan<'a> {
@@ -54,7 +55,9 @@ pub fn find(text: &str, records: &[Record], separator: Separator, header: Option
     let footnotes = (start..records.len()).rev().take_while(is_footnote).count();
     let header_is_short = header.is_some_and(|row| scan.lacks_corner(row, start));
     let named = header.map_or(scan.used.clone(), |row| filled_span(&scan.head[row]));
-    Layout { header, header_is_short, units, body: start..records.len() - footnotes, columns: union(scan.used, named) }
+    let columns = union(scan.used, named);
+    let empty_columns = scan.numeric.len().max(columns.end) - columns.len();
+    Layout { header, header_is_short, units, body: start..records.len() - footnotes, columns, empty_columns }
 }
 
 fn union(a: Range<usize>, b: Range<usize>) -> Range<usize> {
@@ -148,6 +151,17 @@ impl<'a> Scan<'a> {
             let is_shifted = length + 1 == self.used.end
                 && self.head[row].iter().all(|&kind| kind == Kind::Text)
                 && self.lacks_corner(row, row + 1);
+            // Alone in its row, "about 1.5" is a slip and no name.
+            let is_slip = |cell: Cell<'_>| {
+                cell.text().split(' ').any(|word| word.contains('.') && Kind::of(word) == Kind::Number)
+            };
+            if !is_certain
+                && self.used.len() == 1
+                && !self.records.get(row + 1).is_some_and(|next| next.after_gap)
+                && self.cells(row).any(is_slip)
+            {
+                return false;
+            }
             is_shifted || (fits && self.is_full(row) && self.count(row, Kind::Text) > numbers)
         };
         let rank = |&row: &usize| {

@@ -100,7 +100,7 @@ impl Table {
         skipped(layout.units.iter().count(), "row", " of units");
         skipped(lines.comments, "comment line", "");
         skipped(lines.empty_rows, "empty row", "");
-        skipped(layout.columns.start, "empty column", "");
+        skipped(layout.empty_columns, "empty column", "");
         skipped(records.len() - layout.body.end, "line", " below the table");
 
         records.truncate(layout.body.end);

@@ -4,10 +4,9 @@
 /// The decimal mark. The other one may separate thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Decimal {
-    /// 1,234.5
     #[value(alias = ".")]
     Point,
-    /// 1.234,5
+
     #[value(alias = ",")]
     Comma,
 }

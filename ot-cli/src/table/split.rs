@@ -17,7 +17,7 @@ pub enum Separator {
     #[value(alias = ";")]
     Semicolon,
     Tab,
-    /// Any run of spaces and tabs
+    // Any run of spaces and tabs.
     Space,
 }
 

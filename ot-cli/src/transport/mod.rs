@@ -1,6 +1,8 @@
 //! `ot solve`, `ot divergence` and `ot compare`.
 
 mod answer;
+mod compare;
+mod divergence;
 mod origin;
 mod parameters;
 mod plot;
@@ -22,12 +24,26 @@ Examples:
   ot solve --cost cost.npy --a a.npy --b b.npy --epsilon 0.1 --json
   ot solve problem.json --rational")]
     Solve(solve::Solve),
+    /// The Sinkhorn divergence between two clouds or images, with its interval
+    #[command(after_help = "\
+Examples:
+  ot divergence --x x.csv --y y.csv --epsilon 0.2
+  ot divergence --grid a.csv b.csv --normalize --epsilon 1 --gap 1e-3")]
+    Divergence(divergence::Divergence),
+    /// Show how far Sinkhorn and minibatches are from the exact cost, and what each takes
+    #[command(after_help = "\
+Examples:
+  ot compare --x x.csv --y y.csv --plot compare.svg
+  ot compare problem.json --epsilon 1,0.1 --batch-size 16,64 --scheme independent")]
+    Compare(compare::Compare),
 }
 
 impl Command {
     pub fn run(self, console: &Console) -> Result<Outcome, Failure> {
         match self {
             Self::Solve(command) => command.run(console),
+            Self::Divergence(command) => command.run(console),
+            Self::Compare(command) => command.run(console),
         }
     }
 }

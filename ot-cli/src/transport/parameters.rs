@@ -70,7 +70,7 @@ impl Stopping {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Minibatch")]
 pub struct Drawing {
-    /// How many batches to average; partitions round it up to whole epochs
+    /// How many batches to average; partitions round it up to whole epochs [default: 100]
     #[arg(long, value_name = "N")]
     batches: Option<usize>,
     /// Shuffled partitions give a coupling and a sure upper bound; independent draws give a standard error
@@ -94,7 +94,7 @@ impl Drawing {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Method")]
 pub struct Parameters {
-    /// [default: exact, unless one of the next four options implies another]
+    /// How to solve [default: exact, unless one of the next four options implies another]
     #[arg(long, value_parser = method_parser())]
     method: Option<Method>,
     /// The strength of entropic regularisation, in the units of the costs (sinkhorn)
@@ -106,7 +106,7 @@ pub struct Parameters {
     /// The strength of quadratic regularisation (quadratic)
     #[arg(long, allow_negative_numbers = true, conflicts_with = "batch_size")]
     gamma: Option<f64>,
-    /// The points of each side in a batch (minibatch)
+    /// The points of each side in a batch (minibatch) [default: 128]
     #[arg(long, value_name = "B")]
     batch_size: Option<usize>,
     /// Give the value as a fraction too (exact, north-west)
@@ -149,16 +149,16 @@ impl Parameters {
     }
 
     fn idle_options(&self, method: Method) -> impl Iterator<Item = &'static str> {
-        use Method::{Divergence, Exact, Minibatch, NorthWest, Quadratic, Sinkhorn};
+        use Method::{Exact, Minibatch, NorthWest, Quadratic, Sinkhorn};
         let options: [(_, _, &[Method]); 11] = [
             ("--epsilon", self.epsilon.is_some(), &[Sinkhorn]),
             ("--kl-radius", self.kl_radius.is_some(), &[Sinkhorn]),
             ("--gamma", self.gamma.is_some(), &[Quadratic]),
             ("--batch-size", self.batch_size.is_some(), &[Minibatch]),
             ("--rational", self.rational, &[Exact, NorthWest]),
-            ("--tolerance", self.stopping.tolerance.is_some(), &[Sinkhorn, Quadratic, Divergence]),
-            ("--gap", self.stopping.gap.is_some(), &[Sinkhorn, Quadratic, Divergence]),
-            ("--max-iterations", self.stopping.max_iterations.is_some(), &[Exact, Sinkhorn, Quadratic, Divergence]),
+            ("--tolerance", self.stopping.tolerance.is_some(), &[Sinkhorn, Quadratic]),
+            ("--gap", self.stopping.gap.is_some(), &[Sinkhorn, Quadratic]),
+            ("--max-iterations", self.stopping.max_iterations.is_some(), &[Exact, Sinkhorn, Quadratic]),
             ("--batches", self.drawing.batches.is_some(), &[Minibatch]),
             ("--scheme", self.drawing.scheme.is_some(), &[Minibatch]),
             ("--seed", self.drawing.seed.is_some(), &[Minibatch]),

@@ -1,7 +1,6 @@
 //! The report for a person: what was read, the answer with its certificate, and a plan that is small.
 
 use std::fmt::{self, Display};
-use std::time::Duration;
 
 use ot_std::format::Method;
 use ot_std::{Side, Totals};
@@ -59,25 +58,24 @@ impl Report {
         }
     }
 
-    pub fn add_answer(&mut self, answer: &Answer, time: Duration) {
+    pub fn add_answer(&mut self, answer: &Answer) {
         let file = &answer.file;
-        let (value, step, bounded) = match answer.method {
-            Method::Exact => ("cost", "pivot", "the optimum"),
-            Method::NorthWest => ("cost", "pivot", "the exact optimum"),
-            Method::Minibatch => ("mean cost", "subproblem", "the exact optimum"),
-            Method::Divergence => ("divergence", "iteration", "the divergence"),
-            _ if file.epsilon.is_some() => ("distance", "iteration", "the distance"),
-            _ => ("objective", "iteration", "the least objective"),
+        let (value, bounded) = match answer.method {
+            Method::Exact => ("cost", "the optimum"),
+            Method::NorthWest => ("cost", "the exact optimum"),
+            Method::Minibatch => ("mean cost", "the exact optimum"),
+            Method::Divergence => ("divergence", "the divergence"),
+            _ if file.epsilon.is_some() => ("distance", "the distance"),
+            _ => ("objective", "the least objective"),
         };
-        let steps = file.iterations.filter(|_| answer.method != Method::NorthWest);
-        let steps = steps.map(|count| format!(", {}", counted(count as usize, step)));
-        self.add("method", format!("{}{}, {}", answer.method, steps.unwrap_or_default(), digits::seconds(time)));
+        let work = answer.work().map(|work| format!(", {work}")).unwrap_or_default();
+        self.add("method", format!("{}{work}, {}", answer.method, digits::seconds(answer.time)));
         file.status.into_iter().for_each(|status| self.add("status", status));
         self.add_number(value, file.value, FULL);
         file.value_exact.iter().for_each(|fraction| self.add("as a fraction", fraction));
         self.add_number("standard error", file.standard_error, 3);
         self.add_interval("certificate", file.lower, file.upper, bounded);
-        self.add_interval("", file.exact_lower, file.exact_upper, "the exact optimum");
+        self.add_interval("", file.exact_lower, file.transport_cost, "the exact optimum");
         if value == "objective" {
             // Rounded to nearest, it could print below the exact optimum.
             file.transport_cost.into_iter().for_each(|cost| self.add("transport cost", digits::up(cost, FULL)));

@@ -1,5 +1,6 @@
 //! `ot solve`, `ot divergence` and `ot compare`, run as a user runs them.
 
+mod approximate;
 mod exact;
 mod limits;
 mod npy;

@@ -58,6 +58,13 @@ fn a_matching_has_a_line_per_pair_and_a_heat_map_a_number_per_route() {
 }
 
 #[test]
+fn images_are_drawn_with_an_arrow_from_each_cell_that_has_mass() {
+    let folder = Folder::new().with("a.csv", "1,0,1\n0,1,0\n").with("b.csv", "0\n3\n0\n");
+    folder.json("solve --grid a.csv b.csv --plot g.svg", 0);
+    assert_eq!(folder.read("g.svg").matches("<circle").count(), 3);
+}
+
+#[test]
 fn extreme_coordinates_can_be_drawn() {
     for (x, y) in [
         ("1e-150,0\n", "2e-150,0\n"),

@@ -62,6 +62,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("x,y\n1,2\nNA,4\n", "nan-cost", &["line 3, column \"x\"", "NA"]),
         ("x,y\n1,2\n3,inf\n", "nan-cost", &["line 3", "not finite"]),
         ("about 1,2\n3,4\n5,6\n", "bad-file", &["line 1, column 1", "\"about 1\" is not a number"]),
+        ("about 1.5\n3\n", "bad-file", &["line 1", "is not a number"]),
         ("x,y\nfoo,bar\n3,4\n", "bad-file", &["line 2", "\"foo\""]),
         ("x,y\n1,2 kg\n3,4 kg\n", "bad-file", &["line 2", "\"2 kg\""]),
         ("x,y,z\n1,2,one\n3,4,two\n5,6,7\n", "bad-file", &["line 2", "\"one\""]),

@@ -26,7 +26,7 @@ use numbers::Content;
 #[command(group = clap::ArgGroup::new("form").required(true).args(["file", "x", "cost", "table", "grid"]))]
 pub struct Source {
     /// A problem in JSON, or - for stdin
-    #[arg(value_name = "PROBLEM", conflicts_with_all = ["y", "a", "b"])]
+    #[arg(value_name = "PROBLEM", help_heading = "Arguments", conflicts_with_all = ["y", "a", "b"])]
     file: Option<PathBuf>,
     /// The source points, one per row (CSV or .npy, like every table here)
     #[arg(long, value_name = "FILE", requires = "y")]

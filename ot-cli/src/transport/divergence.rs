@@ -1,0 +1,45 @@
+//! `ot divergence`.
+
+use ot_std::format::Method;
+
+use super::answer::Request;
+use super::parameters::Stopping;
+use super::read::Source;
+use super::report::Report;
+use super::write;
+use crate::console::Console;
+use crate::failure::{Failure, Outcome};
+
+#[derive(Debug, clap::Args)]
+pub struct Divergence {
+    #[command(flatten)]
+    source: Source,
+    /// The strength of entropic regularisation, in the units of the costs; a JSON problem may give it
+    #[arg(long, allow_negative_numbers = true, help_heading = "Method")]
+    epsilon: Option<f64>,
+    #[command(flatten)]
+    stopping: Stopping,
+}
+
+impl Divergence {
+    pub fn run(self, console: &Console) -> Result<Outcome, Failure> {
+        let mut input = self.source.read(console, true)?;
+        input.parameters.epsilon = self.epsilon.or(input.parameters.epsilon);
+        self.stopping.apply(&mut input.parameters);
+        let request = Request {
+            problem: &input.problem,
+            method: Method::Divergence,
+            parameters: &input.parameters,
+            rational: false,
+        };
+        let answer = request.solve(console, &self.stopping).map_err(|error| input.origin.explain(&error))?;
+        if console.json() {
+            write::print_json(console, &input, &answer)?;
+        } else {
+            let mut report = Report::new(&input);
+            report.add_answer(&answer);
+            console.print(report)?;
+        }
+        Ok(Outcome::yes_if(answer.is_solved()))
+    }
+}

@@ -6,6 +6,7 @@
 use ot_nostd::engine::{Directed, Internals};
 use ot_nostd::{Entry, Side, Status};
 
+use super::bound::dual_value;
 use super::cells::SIDES;
 use super::control::Control;
 use super::duals::extend_to_massless;
@@ -72,13 +73,9 @@ pub(crate) struct Certificate {
 impl Certificate {
     /// From float potentials that are feasible on the nodes with mass.
     pub(crate) fn new(layout: &Layout<'_>, coupling: Coupling, potentials: Vec<f64>) -> Self {
-        let masses = &layout.masses;
-        let terms = masses.numerators.iter().zip(&potentials).filter(|(mass, _)| !mass.is_zero());
-        let dual: Option<Dyadic> = terms.map(|(mass, &p)| p.is_finite().then(|| mass.mul(&Dyadic::of(p)))).sum();
-        // No plan costs less than all the mass at the least cost: this proves an optimum of zero.
-        let floor = masses.total.mul(&Dyadic::of(layout.survey.least.min(0.0)));
-        let lower = dual.filter(|dual| *dual > floor).unwrap_or(floor).over_down(&masses.denominator);
-        let upper = if coupling.is_allowed() { coupling.cost.over_up(&masses.denominator) } else { f64::INFINITY };
+        let lower = dual_value(layout, &potentials);
+        let upper =
+            if coupling.is_allowed() { coupling.cost.over_up(&layout.masses.denominator) } else { f64::INFINITY };
         Self { coupling, potentials, optimal: None, lower, upper }
     }
 

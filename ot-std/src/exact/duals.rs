@@ -32,7 +32,7 @@ pub(crate) fn price(cells: &Cells<'_>, potentials: &mut Vec<f64>, whole_costs: b
     let mut violated = Vec::new();
     if rows.iter().any(|row| row.cells().next().is_some()) {
         let columns = cells.scan(Side::Target, potentials, pick);
-        violated.extend(pairs(cells, &rows, &columns).map(|(source, target, _)| (source, target)));
+        violated.extend(pairs(cells, &rows, &columns));
     }
     for (f, row) in potentials.iter_mut().zip(&rows) {
         *f = if is_exact && row.least() == *f { *f } else { row.least().below() };

@@ -87,7 +87,7 @@ fn begin(cells: &Cells<'_>, ordered: bool, setting: Setting, control: &mut Contr
         Costs::Clouds(clouds) if clouds.points[0].dimension() == 1 && cells.dummy().is_none() => {
             return start::north_west(cells, cap);
         }
-        Costs::Table(cost) if matches!(cost.kind, Kind::Sparse(_)) => return start::cold(cells, cap),
+        Costs::Table(cost) if matches!(cost.kind, Kind::Sparse(_)) => return start::cold(cells, cap, control),
         _ if rows.saturating_mul(columns) <= FEW_CELLS || rows.min(columns) == 1 => {
             return start::with_all_cells(cells, cap);
         }
@@ -99,6 +99,6 @@ fn begin(cells: &Cells<'_>, ordered: bool, setting: Setting, control: &mut Contr
             let mut guide = solve_scale(&coarse, setting, control);
             start::refine(cells, &coarse, &groups, &mut guide, false)
         }
-        None => start::cold(cells, cap),
+        None => start::cold(cells, cap, control),
     }
 }

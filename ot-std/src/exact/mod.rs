@@ -110,8 +110,7 @@ pub fn solve_many(problems: &[Problem<'_>], options: &Options<'_>) -> Vec<Result
 /// `nan-cost` from a closure; `overflow` if the plan's cost is beyond `f64`.
 pub fn north_west(problem: &Problem<'_>, options: &Options<'_>) -> Result<Solution> {
     let layout = Layout::new(problem, options.memory_budget, false)?;
-    let proof = Proof::new(&layout.cells, |node| layout.masses.numerators[node].clone(), |_| {});
-    let coupling = coupling_of(&layout, &proof);
+    let coupling = coupling_of(&layout, &corner(&layout));
     let is_allowed = coupling.is_allowed();
     // The tree's own potentials are far off: take each column's least cost, and then each row's.
     let mut potentials = layout.cells.where_massive(|_| 0.0);

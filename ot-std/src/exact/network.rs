@@ -105,7 +105,8 @@ impl<F: Amount, C: Price> Network<F, C> {
         network
     }
 
-    fn build(&mut self, mass: impl FnMut(usize) -> F, prefer: impl FnOnce(&mut Start<'_, '_, F, C, u32>)) {
+    /// Replaces the tree, and keeps the candidates.
+    pub(crate) fn build(&mut self, mass: impl FnMut(usize) -> F, prefer: impl FnOnce(&mut Start<'_, '_, F, C, u32>)) {
         let mut tree = self.tree();
         let mut start = tree.start(mass);
         prefer(&mut start);
@@ -152,6 +153,10 @@ impl<F: Amount, C: Price> Network<F, C> {
 
     pub(crate) fn candidates(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
         self.candidates.iter().map(|cell| (cell.source as usize, cell.target as usize))
+    }
+
+    pub(crate) fn candidate_costs(&self) -> impl Iterator<Item = &C> {
+        self.candidates.iter().map(|cell| &cell.cost)
     }
 
     pub(crate) fn has_levels(&self) -> bool {

@@ -112,22 +112,21 @@ fn crossings(cells: &Cells<'_>, high: &[bool]) -> Vec<(usize, usize)> {
         Shortlist::<ADDED>::new(node, if is_end(node) { f64::INFINITY } else { f64::NEG_INFINITY }, f64::MIN_POSITIVE)
     };
     let [rows, columns] = SIDES.map(|side| cells.scan(side, &potentials, pick));
-    pairs(cells, &rows, &columns).map(|(source, target, _)| (source, target)).collect()
+    pairs(cells, &rows, &columns).collect()
 }
 
-/// The source node, target node and value of each cell on the shortlists of the rows and of the columns, once.
+/// The source node and target node of each cell on the shortlists of the rows and of the columns, once.
 pub(crate) fn pairs<const K: usize, const L: usize>(
     cells: &Cells<'_>,
     rows: &[Shortlist<K>],
     columns: &[Shortlist<L>],
-) -> impl Iterator<Item = (usize, usize, f64)> {
+) -> impl Iterator<Item = (usize, usize)> {
     let first = cells.rows;
-    let of_rows = rows.iter().enumerate().flat_map(move |(row, list)| {
-        list.cells().map(move |(column, value)| (row, first + column, value - list.least()))
-    });
+    let of_rows =
+        rows.iter().enumerate().flat_map(move |(row, list)| list.cells().map(move |column| (row, first + column)));
     let of_columns = columns.iter().enumerate().flat_map(move |(column, list)| {
-        let unseen = list.cells().filter(move |&(row, _)| !rows[row].contains(column));
-        unseen.map(move |(row, value)| (row, first + column, value - list.least()))
+        let unseen = list.cells().filter(move |&row| !rows[row].contains(column));
+        unseen.map(move |row| (row, first + column))
     });
     of_rows.chain(of_columns)
 }

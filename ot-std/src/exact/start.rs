@@ -1,22 +1,22 @@
 //! The first tree and the first candidates of a scale: from a coarser solution, or from nothing.
 
+use std::borrow::Cow;
+
 use ot_nostd::Side;
 use ot_nostd::engine::Start;
 
 use super::cells::{Cells, Costs, Shortlist};
 use super::coarsen::Groups;
+use super::control::Control;
 use super::network::{INTACT, MAX_COST, Network};
 use super::rounds::{dummy_cells, pairs, potentials};
-use crate::cost::Kind;
+use crate::cost::{Cost, Kind};
 
 /// The network that guides a solve: masses in units, costs in floats.
 pub(crate) type Guide = Network<i64, f64>;
 
 /// The first candidates of each row and each column.
 const KEPT: usize = 8;
-
-/// A candidate's source node, target node and rank.
-type Ranked = (usize, usize, f64);
 
 /// The north-west corner, with no candidates but the dummy's.
 pub(crate) fn north_west(cells: &Cells<'_>, cap: f64) -> Guide {
@@ -38,38 +38,73 @@ pub(crate) fn with_all_cells(cells: &Cells<'_>, cap: f64) -> Guide {
     network
 }
 
-/// The listed cells of a sparse problem, or else those that are cheapest once each row's and column's
-/// least cost is taken out. The tree takes them greedily.
-pub(crate) fn cold(cells: &Cells<'_>, cap: f64) -> Guide {
-    let mut ranked: Vec<Ranked> = Vec::new();
+/// The optimum on the listed cells of a sparse problem, or else on those that are cheapest once each
+/// column's and row's least cost is taken out.
+pub(crate) fn cold(cells: &Cells<'_>, cap: f64, control: &mut Control<'_>) -> Guide {
+    let mut network = north_west(cells, cap);
     if let Costs::Table(cost) = &cells.costs
         && let Kind::Sparse(sparse) = &cost.kind
     {
-        for source in cells.massive(Side::Source) {
-            let listed = sparse.row(source).iter().map(|&(column, cost)| (source, cells.rows + column, cost));
-            ranked.extend(listed.filter(|cell| cells.units[cell.1] > 0));
-        }
+        let of_row = |source| sparse.row(source).iter().map(move |cell| (source, cells.rows + cell.0));
+        network.add(cells, cells.massive(Side::Source).flat_map(of_row).filter(|cell| cells.units[cell.1] > 0));
     } else {
-        ranked = shortlists(cells, cells.where_massive(|_| 0.0));
+        add_by_row(&mut network, cells, shortlists(cells, cells.where_massive(|_| 0.0)));
     }
-    ranked.sort_unstable_by(|a, b| a.2.total_cmp(&b.2).then((a.0, a.1).cmp(&(b.0, b.1))));
-    let mut network = with_tree(cells, cap, |start| {
-        ranked.iter().filter(|cell| cell.2 < f64::INFINITY).for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT));
-    });
-    add_by_row(&mut network, cells, ranked);
+    let preferred = solve_from_star(cells, &network, control);
+    network.build(
+        |node| cells.units[node],
+        |start| preferred.iter().for_each(|cell| start.fill(cell.0, cell.1).expect(INTACT)),
+    );
     network
 }
 
+/// The cells of an optimal tree on the candidates, leaves first.
+///
+/// What each row's cheapest cells cannot take goes at first through a dear hub: one more row and
+/// column, as heavy as all the others, that trade with each other for nothing. That tree is shallow,
+/// and stays so for most of the solve. A wholly greedy tree is deep, and on random sparse costs it
+/// takes four times the pivots, each slower.
+fn solve_from_star(cells: &Cells<'_>, network: &Guide, control: &mut Control<'_>) -> Vec<(usize, usize)> {
+    /// The hub's toll, against the dearest candidate. Mass that still pays it is placed later.
+    const TOLL: f64 = 64.0;
+    let (rows, columns) = (cells.rows, cells.nodes() - cells.rows);
+    let dearest = network.candidate_costs().fold(f64::MIN_POSITIVE, |dearest, cost| dearest.max(cost.abs()));
+    let toll = (TOLL * dearest).min(MAX_COST);
+    let costs = Cost::from_fn(rows + 1, columns + 1, |row, column| match (row == rows, column == columns) {
+        (false, false) => cells.cost(row, rows + column),
+        (true, true) => 0.0,
+        _ => toll,
+    });
+    let hub = [cells.units[..rows].iter().sum::<i64>() + 1];
+    let units = [&cells.units[..rows], &hub, &cells.units[rows..], &hub].concat();
+    let padded = Cells::new(Costs::Table(Cow::Owned(costs)), rows + 1, units);
+    let (hub_source, hub_target) = (rows, padded.nodes() - 1);
+    let mut cheapest = vec![f64::INFINITY; rows];
+    let priced = || network.candidates().zip(network.candidate_costs());
+    priced().for_each(|((source, _), &cost)| cheapest[source] = cheapest[source].min(cost));
+    let mut star = with_tree(&padded, f64::INFINITY, |start| {
+        // Where many cells tie, these already carry nearly all the mass.
+        for ((source, target), _) in priced().filter(|&((source, _), &cost)| cost == cheapest[source]) {
+            start.fill(source, target + 1).expect(INTACT);
+        }
+        (0..hub_source).for_each(|source| start.fill(source, hub_target).expect(INTACT));
+    });
+    star.add(&padded, network.candidates().map(|(source, target)| (source, target + 1)));
+    star.optimize(&padded, control);
+    let real = leaves_first(&mut star).into_iter().filter(|cell| cell.0 != hub_source && cell.1 != hub_target);
+    real.map(|(source, target, _)| (source, target - 1)).collect()
+}
+
 /// Adds each cell once. Row by row, a block of candidates touches few nodes.
-fn add_by_row(network: &mut Guide, cells: &Cells<'_>, ranked: Vec<Ranked>) {
-    let mut keys: Vec<u64> = ranked.into_iter().map(|cell| (cell.0 as u64) << 32 | cell.1 as u64).collect();
+fn add_by_row(network: &mut Guide, cells: &Cells<'_>, list: Vec<(usize, usize)>) {
+    let mut keys: Vec<u64> = list.into_iter().map(|cell| (cell.0 as u64) << 32 | cell.1 as u64).collect();
     keys.sort_unstable();
     keys.dedup();
     network.add(cells, keys.into_iter().map(|key| ((key >> 32) as usize, key as u32 as usize)));
 }
 
 /// The cheapest cells of each column under the potentials f, then of each row under the c-transform of f.
-fn shortlists(cells: &Cells<'_>, mut potentials: Vec<f64>) -> Vec<Ranked> {
+fn shortlists(cells: &Cells<'_>, mut potentials: Vec<f64>) -> Vec<(usize, usize)> {
     /// Values this close, relative to a typical cost, count as tied.
     const TIED: f64 = 1e-10;
     let mut sample: Vec<f64> = cells
@@ -129,8 +164,9 @@ pub(crate) fn refine(
             }
         }
     });
-    children.extend(shortlists(cells, extended));
-    add_by_row(&mut network, cells, children);
+    let mut candidates = shortlists(cells, extended);
+    candidates.extend(children.into_iter().map(|cell| (cell.0, cell.1)));
+    add_by_row(&mut network, cells, candidates);
     network.is_local = true;
     network
 }

@@ -54,9 +54,9 @@ impl<const K: usize> Shortlist<K> {
         self.least
     }
 
-    /// The index and about the value of each cell that was kept.
-    pub(crate) fn cells(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.kept[..self.len as usize].iter().map(|&(rank, index)| (index as usize, rank))
+    /// The index of each cell that was kept.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = usize> {
+        self.kept[..self.len as usize].iter().map(|kept| kept.1 as usize)
     }
 
     pub(crate) fn contains(&self, index: usize) -> bool {

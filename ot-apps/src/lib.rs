@@ -1,1 +1,19 @@
-//! Applications of optimal transport.
+//! What people use optimal transport for, built on the public API of [`ot_std`].
+//!
+//! | module | job | baseline |
+//! |---|---|---|
+//! | [`cluster`] | groups sets of measurements by W₂ | k-means on the sets' means |
+//! | [`impute`] | fills the missing cells of a table | the column mean |
+//! | [`vocab`] | chooses a subword vocabulary | a search without transport |
+//!
+//! Each is seeded where it draws at all, and gives the same result at any thread count.
+
+pub mod cluster;
+mod error;
+pub mod impute;
+mod scale;
+pub mod vocab;
+
+pub use error::{Error, Result};
+/// The solver, whose [`Points`](ot_std::Points) and [`Monitor`](ot_std::Monitor) this crate takes.
+pub use ot_std;

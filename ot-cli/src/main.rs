@@ -1,5 +1,4 @@
 //! The `ot` command: arguments, files, reports and pictures. It holds no mathematics.
-#![allow(dead_code, unused_imports)]
 
 mod apps;
 mod chart;

@@ -1,0 +1,91 @@
+//! The centre of one cluster. With exact costs, the new centre's summed cost is never above the old one's.
+
+use ot_std::Points;
+use rayon::prelude::*;
+
+use super::bounds::Set;
+use super::space::{Site, Space};
+use crate::error::Result;
+
+/// Solves between two looks at a candidate's running sum: enough to share among threads, and few
+/// enough to give up early.
+const SOLVES_PER_LOOK: usize = 8;
+
+/// The member with the least summed cost to `members`; among equals `incumbent`, or else the one
+/// nearest to the middle. Candidates are given up as soon as their lower bounds pass the best sum.
+pub(super) fn best_member(space: &Space, members: &[usize], incumbent: Option<&Site>) -> Result<Site> {
+    let sets: Vec<&Set> = members.iter().map(|&member| &space.sets()[member]).collect();
+    let mut candidates: Vec<(f64, usize)> =
+        Set::summed_coarse_bounds(&sets).into_iter().zip(members.iter().copied()).collect();
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut best, mut least) = (candidates[0].1, f64::INFINITY);
+    if let Some(&Site::Member(member)) = incumbent
+        && members.contains(&member)
+        && let Some(sum) = sum_below(space, members, member, least)?
+    {
+        (best, least) = (member, sum);
+    }
+    for (bound, candidate) in candidates {
+        if bound >= least {
+            break;
+        }
+        if let Some(sum) = sum_below(space, members, candidate, least)? {
+            (best, least) = (candidate, sum);
+        }
+    }
+    Ok(Site::Member(best))
+}
+
+/// The summed cost from the members to a candidate, if it is below `limit`.
+fn sum_below(space: &Space, members: &[usize], candidate: usize, limit: f64) -> Result<Option<f64>> {
+    let site = Site::Member(candidate);
+    let mut terms: Vec<f64> = members.par_iter().map(|&member| space.bound(member, &site)).collect();
+    // Bounds give way to costs in place. A float sum in a fixed order rises with each term, so the
+    // running figure, which may have drifted, only says when to take that sum.
+    let mut running: f64 = terms.iter().sum();
+    for first in (0..members.len()).step_by(SOLVES_PER_LOOK) {
+        if running >= limit && terms.iter().sum::<f64>() >= limit {
+            return Ok(None);
+        }
+        let some = &members[first..members.len().min(first + SOLVES_PER_LOOK)];
+        let costs: Vec<f64> = some.par_iter().map(|&member| space.cost(member, &site)).collect::<Result<_>>()?;
+        for (term, cost) in terms[first..].iter_mut().zip(costs) {
+            running += cost - std::mem::replace(term, cost);
+        }
+    }
+    Ok(Some(terms.iter().sum()).filter(|&sum| sum < limit))
+}
+
+/// One fixed-point step toward a barycentre (Cuturi and Doucet 2014): each point of the centre moves
+/// to the mean of the mass that the plans match with it, which is its best place for those plans.
+pub(super) fn barycentre_step(space: &Space, members: &[usize], site: &Site) -> Result<Site> {
+    let support = with_enough_points(space, members, space.set_of(site));
+    let (count, dimension) = (support.points.len(), support.points.dimension());
+    // Displacements, not positions, are summed, which keeps their digits far from the origin.
+    let displacement = |&member: &usize| -> Result<Vec<f64>> {
+        let (set, mut moves) = (&space.sets()[member], vec![0.0; count * dimension]);
+        let mut pull = |row: usize, column: usize, mass: f64| {
+            let gaps = set.points.point(column).iter().zip(support.points.point(row)).map(|(to, from)| to - from);
+            moves[row * dimension..].iter_mut().zip(gaps).for_each(|(sum, gap)| *sum += mass * gap);
+        };
+        if count == 1 {
+            (0..set.points.len()).for_each(|column| pull(0, column, 1.0 / set.points.len() as f64));
+        } else {
+            space.plan(&support, set)?.entries().iter().for_each(|entry| pull(entry.row, entry.column, entry.mass));
+        }
+        Ok(moves)
+    };
+    let moves: Vec<Vec<f64>> = members.par_iter().map(displacement).collect::<Result<_>>()?;
+    let share = count as f64 / members.len() as f64;
+    let moved = |(at, value): (usize, &f64)| value + share * moves.iter().map(|moves| moves[at]).sum::<f64>();
+    let points: Vec<f64> = support.points.as_slice().iter().enumerate().map(moved).collect();
+    Ok(Site::Free(Set::new(Points::new(points, dimension)?)))
+}
+
+/// The same measure, with each point repeated if a typical member has several times as many. The
+/// copies can then part, so that a start from a small set does not leave a coarse centre.
+fn with_enough_points(space: &Space, members: &[usize], centre: &Set) -> Set {
+    let mut sizes: Vec<usize> = members.iter().map(|&member| space.sets()[member].points.len()).collect();
+    let (median, count) = (*sizes.select_nth_unstable(members.len() / 2).1, centre.points.len());
+    Set::new(centre.points.select((0..count * (median / count).max(1)).map(|index| index % count)))
+}

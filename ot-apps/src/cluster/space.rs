@@ -1,0 +1,177 @@
+//! The sets and the costs between them. A cost is a pure function of its two sets, so what is
+//! remembered changes the time and never the result.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use foldhash::HashMap;
+use ot_std::{Cost, ErrorKind, Metric, Plan, Points, Problem, Status, Weights, exact, regularized};
+
+use super::bounds::Set;
+use super::options::Distance;
+use crate::error::{Error, Result};
+
+/// The most pairs to remember, at 30 to 50 bytes each: all the pairs of 2,800 sets.
+const MEMORY: usize = 8_000_000;
+/// The marginal error of an entropic plan, which leaves its cost right to about four digits.
+const TOLERANCE: f64 = 1e-4;
+
+/// A centre.
+#[derive(Clone, Debug)]
+pub(super) enum Site {
+    Member(usize),
+    Free(Set),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Known {
+    Bound(f64),
+    Cost(f64),
+}
+
+#[derive(Debug)]
+pub(super) struct Space {
+    sets: Vec<Set>,
+    distance: Distance,
+    /// What is known of each pair, kept under the higher index.
+    known: Vec<Mutex<HashMap<usize, Known>>>,
+    solves: AtomicU64,
+    converged: AtomicBool,
+}
+
+impl Space {
+    /// Refuses sets so far apart that J could overflow, or so close that every cost would underflow.
+    pub fn new(sets: Vec<Points<'static>>, distance: Distance) -> Result<Self> {
+        let (origin, points) = (sets[0].point(0), sets.iter().flat_map(Points::iter));
+        let reach = points.flat_map(|point| point.iter().zip(origin).map(|(a, b)| (a - b).abs())).fold(0.0, f64::max);
+        let terms = (origin.len() * sets.iter().map(Points::len).sum::<usize>()) as f64;
+        if !(4.0 * reach * reach * terms).is_finite() || reach > 0.0 && !(reach * reach * f64::EPSILON).is_normal() {
+            let cause =
+                format!("the points differ by up to {reach:e}, whose square floats cannot hold; standardize them");
+            return Err(Error::new(ErrorKind::Overflow, cause));
+        }
+        let known = sets.iter().map(|_| Mutex::default()).collect();
+        Ok(Self {
+            sets: sets.into_iter().map(Set::new).collect(),
+            distance,
+            known,
+            solves: AtomicU64::new(0),
+            converged: AtomicBool::new(true),
+        })
+    }
+
+    pub fn sets(&self) -> &[Set] {
+        &self.sets
+    }
+
+    pub fn len(&self) -> usize {
+        self.sets.len()
+    }
+
+    pub fn solves(&self) -> u64 {
+        self.solves.load(Ordering::Relaxed)
+    }
+
+    /// Whether every entropic solve so far has reached its tolerance.
+    pub fn has_converged(&self) -> bool {
+        self.converged.load(Ordering::Relaxed)
+    }
+
+    pub fn set_of<'s>(&'s self, site: &'s Site) -> &'s Set {
+        match site {
+            Site::Member(index) => &self.sets[*index],
+            Site::Free(set) => set,
+        }
+    }
+
+    /// The cost from a set to a centre.
+    pub fn cost(&self, item: usize, site: &Site) -> Result<f64> {
+        let (own, other) = (&self.sets[item], self.set_of(site));
+        if has_one_coupling(own, other) {
+            return Ok(own.moment_cost(other));
+        }
+        let &Site::Member(member) = site else { return self.solve(other, own) };
+        let (high, low) = (item.max(member), item.min(member));
+        if let Some(Known::Cost(cost)) = self.recall(high, low) {
+            return Ok(cost);
+        }
+        let cost = self.solve(&self.sets[low], &self.sets[high])?;
+        self.remember(high, low, Known::Cost(cost));
+        Ok(cost)
+    }
+
+    /// The best lower bound on that cost that needs no solve.
+    pub fn bound(&self, item: usize, site: &Site) -> f64 {
+        let (own, other) = (&self.sets[item], self.set_of(site));
+        if has_one_coupling(own, other) {
+            return own.moment_cost(other);
+        }
+        let &Site::Member(member) = site else { return own.fine_bound(other) };
+        let (high, low) = (item.max(member), item.min(member));
+        if let Some(Known::Cost(bound) | Known::Bound(bound)) = self.recall(high, low) {
+            return bound;
+        }
+        let bound = self.sets[low].fine_bound(&self.sets[high]);
+        self.remember(high, low, Known::Bound(bound));
+        bound
+    }
+
+    /// The cost if it is below `limit`. The bounds are tried first, cheapest first.
+    pub fn cost_below(&self, item: usize, site: &Site, limit: f64) -> Result<Option<f64>> {
+        if limit.is_finite()
+            && (self.sets[item].coarse_bound(self.set_of(site)) >= limit || self.bound(item, site) >= limit)
+        {
+            return Ok(None);
+        }
+        Ok(Some(self.cost(item, site)?).filter(|&cost| cost < limit))
+    }
+
+    /// The plan from one set to another.
+    pub fn plan(&self, from: &Set, to: &Set) -> Result<Plan> {
+        let problem = self.problem(from, to)?;
+        Ok(match self.distance {
+            Distance::Exact => exact::solve(&problem, &exact::Options::default())?.plan,
+            Distance::Sinkhorn { epsilon } => self.sinkhorn(&problem, epsilon)?.plan(&problem),
+        })
+    }
+
+    fn solve(&self, from: &Set, to: &Set) -> Result<f64> {
+        let problem = self.problem(from, to)?;
+        Ok(match self.distance {
+            Distance::Exact => exact::solve(&problem, &exact::Options::default())?.value,
+            Distance::Sinkhorn { epsilon } => self.sinkhorn(&problem, epsilon)?.transport_cost,
+        })
+    }
+
+    fn problem<'s>(&self, from: &'s Set, to: &'s Set) -> Result<Problem<'s>> {
+        self.solves.fetch_add(1, Ordering::Relaxed);
+        let cost = Cost::points(&from.points, &to.points, Metric::SqEuclidean)?;
+        Ok(Problem::new(Weights::Uniform, Weights::Uniform, cost)?)
+    }
+
+    fn sinkhorn(&self, problem: &Problem<'_>, epsilon: f64) -> Result<regularized::Solution> {
+        let solution = regularized::sinkhorn(problem, epsilon, &regularized::Options::default().tolerance(TOLERANCE))?;
+        if solution.status != Status::Converged {
+            self.converged.store(false, Ordering::Relaxed);
+        }
+        Ok(solution)
+    }
+
+    fn recall(&self, high: usize, low: usize) -> Option<Known> {
+        self.known[high].lock().expect("no holder panics").get(&low).copied()
+    }
+
+    fn remember(&self, high: usize, low: usize, known: Known) {
+        let mut row = self.known[high].lock().expect("no holder panics");
+        match row.get(&low) {
+            Some(Known::Cost(_)) => {}
+            None if row.len() >= MEMORY / self.len() => {}
+            _ => drop(row.insert(low, known)),
+        }
+    }
+}
+
+fn has_one_coupling(a: &Set, b: &Set) -> bool {
+    let is_point = |set: &Set| set.points.as_slice().len() == set.points.dimension();
+    is_point(a) || is_point(b)
+}

@@ -1,0 +1,139 @@
+//! RMSprop on the missing cells of a standardised table.
+//!
+//! An epoch deals the rows into pairs of batches. No row is in two, so the pairs are independent and
+//! run in parallel, and each missing cell takes one step. The result is the mean over the later
+//! epochs, which removes most of the batches' noise.
+
+use ot_std::{Cost, Metric, Points, Problem, Weights, regularized};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use super::options::Options;
+use crate::error::{Result, report};
+
+/// The noise on the start, in standard deviations. It lets rows that look alike part.
+const START_NOISE: f64 = 0.1;
+/// What RMSprop's mean square keeps of itself in each step.
+const DECAY: f64 = 0.99;
+/// Keeps a gradient that is only rounding noise from taking a full step.
+const GRADIENT_FLOOR: f64 = 1e-9;
+/// The marginal error of the plans. The batches' noise is far larger.
+const TOLERANCE: f64 = 1e-2;
+/// Bounds the time of a step at a tiny ε. The default ε needs a tenth of this.
+const MAX_ITERATIONS: u64 = 300;
+/// The pairs of rows whose median cost sets ε.
+const COST_SAMPLES: usize = 10_000;
+/// The most complete rows in an epoch for each incomplete one, so that time follows the gaps. Both
+/// batches of a pair still come from one mixture.
+const CONTEXT: usize = 4;
+
+/// Replaces each NaN in a table of `width` columns with mean 0 and variance 1.
+pub(super) fn run(mut table: Vec<f64>, width: usize, options: &Options<'_>) -> Result<Vec<f64>> {
+    let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
+    let (mut complete, mut incomplete, mut cells) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, row) in table.chunks_exact_mut(width).enumerate() {
+        let gaps = || (0..width).filter(|&column| row[column].is_nan());
+        match gaps().count() {
+            0 => complete.push(index),
+            count if count == width => row.fill(0.0),
+            _ => {
+                cells.extend(gaps().map(|column| index * width + column));
+                incomplete.push(index);
+            }
+        }
+    }
+    if cells.is_empty() {
+        return Ok(table);
+    }
+    cells.iter().for_each(|&cell| table[cell] = START_NOISE * rng.sample::<f64, _>(StandardNormal));
+    let epsilon = options.relative_epsilon
+        * median_cost(&Points::new(&table, width)?, &[&complete[..], &incomplete].concat(), &mut rng);
+
+    let context = (CONTEXT * incomplete.len()).max(2 * options.batch_size);
+    let (mut squares, mut sums, mut gradient) =
+        (vec![0.0; cells.len()], vec![0.0; cells.len()], vec![0.0; table.len()]);
+    // What a mean square would be by now if each square were 1: it starts at 0, and is divided by this.
+    let mut weight = 0.0;
+    let first_averaged = options.epochs / 2;
+    for epoch in 0..options.epochs {
+        report(options.monitor, "descent", epoch, options.epochs)?;
+        let mut rows: Vec<usize> = complete.sample(&mut rng, context).chain(&incomplete).copied().collect();
+        rows.shuffle(&mut rng);
+        let slopes = slopes(&Points::new(&table, width)?, &rows, options.batch_size, epsilon)?;
+        for (row, slope) in rows.iter().zip(slopes.chunks_exact(width)) {
+            gradient[row * width..][..width].copy_from_slice(slope);
+        }
+        weight = DECAY * weight + (1.0 - DECAY);
+        for ((&cell, square), sum) in cells.iter().zip(&mut squares).zip(&mut sums) {
+            *square = DECAY * *square + (1.0 - DECAY) * gradient[cell] * gradient[cell];
+            table[cell] -= options.learning_rate * gradient[cell] / (f64::sqrt(*square / weight) + GRADIENT_FLOOR);
+            *sum += if epoch >= first_averaged { table[cell] } else { 0.0 };
+        }
+    }
+    cells.iter().zip(sums).for_each(|(&cell, sum)| table[cell] = sum / (options.epochs - first_averaged) as f64);
+    Ok(table)
+}
+
+/// The median squared distance between distinct rows, or 1 if all are equal.
+fn median_cost(table: &Points<'_>, rows: &[usize], rng: &mut ChaCha8Rng) -> f64 {
+    let mut draw = || table.point(rows[rng.random_range(0..rows.len())]);
+    let costs = (0..COST_SAMPLES).filter_map(|_| Metric::SqEuclidean.between(draw(), draw()));
+    let mut costs: Vec<f64> = costs.filter(|&cost| cost > 0.0).collect();
+    costs.sort_by(f64::total_cmp);
+    costs.get(costs.len() / 2).copied().unwrap_or(1.0)
+}
+
+/// The gradient for each of `rows` in turn, where each stretch of them is a pair of batches. There
+/// are at least two rows, since each column has a value and one row has a gap.
+fn slopes(table: &Points<'_>, rows: &[usize], batch_size: usize, epsilon: f64) -> Result<Vec<f64>> {
+    let pairs = rows.len().div_ceil(2 * batch_size).min(rows.len() / 2);
+    let start = |pair: usize| (pair as u64 * rows.len() as u64 / pairs as u64) as usize;
+    let slopes = |pair: usize| -> Result<Vec<f64>> {
+        let both = &rows[start(pair)..start(pair + 1)];
+        let (x, y) = both.split_at(both.len() / 2);
+        let cost = Cost::points(table.select(x.iter().copied()), table.select(y.iter().copied()), Metric::SqEuclidean)?;
+        let problem = Problem::new(Weights::Uniform, Weights::Uniform, cost)?;
+        // An unconverged plan still gives a direction, and the next epoch corrects it.
+        let options = regularized::Options::default().tolerance(TOLERANCE).max_iterations(MAX_ITERATIONS);
+        let (_, gradient) = regularized::divergence_gradient(&problem, epsilon, &options)?;
+        Ok([gradient.x.as_slice(), gradient.y.as_slice()].concat())
+    };
+    Ok((0..pairs).into_par_iter().map(slopes).collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_gets_the_finite_difference_of_its_own_pair_of_batches() {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let table: Vec<f64> = (0..22).map(|_| rng.sample(StandardNormal)).collect();
+        let rows = [7, 2, 9, 0, 4, 10, 1, 8, 3, 6, 5];
+        let total = |table: &[f64]| -> f64 {
+            let batch = |rows: &[usize]| Points::new(table, 2).unwrap().select(rows.iter().copied());
+            let divergence = |(x, y)| {
+                let cost = Cost::points(batch(x), batch(y), Metric::SqEuclidean).unwrap();
+                let problem = Problem::new(Weights::Uniform, Weights::Uniform, cost).unwrap();
+                regularized::divergence(&problem, 1.0, &regularized::Options::default().tolerance(1e-10)).unwrap().value
+            };
+            [(&rows[..2], &rows[2..5]), (&rows[5..8], &rows[8..])].map(divergence).iter().sum()
+        };
+        let found = slopes(&Points::new(&table, 2).unwrap(), &rows, 3, 1.0).unwrap();
+        let (mut error, mut size) = (0.0, 0.0);
+        for (at, slope) in found.iter().enumerate() {
+            let nudged = |step: f64| {
+                let mut table = table.clone();
+                table[2 * rows[at / 2] + at % 2] += step;
+                total(&table)
+            };
+            let expected = (nudged(1e-4) - nudged(-1e-4)) / 2e-4;
+            (error, size) = (error + (slope - expected).abs(), size + expected.abs());
+        }
+        // The plans are off by the tolerance, and the gradient is linear in them.
+        assert!(found.len() == 22 && error < 3.0 * TOLERANCE * size, "{error} of {size}");
+    }
+}

@@ -1,0 +1,94 @@
+//! The choices of imputation. The defaults were tuned on four small UCI tables with 30% of the cells missing.
+
+use ot_std::Monitor;
+
+use crate::error::{Result, require};
+
+/// The most rows in a batch. The work for each row grows with this, and the error does not fall.
+pub const MAX_BATCH_SIZE: usize = 4_096;
+
+/// How to fill a table.
+///
+/// ```
+/// let options = ot_apps::impute::Options::default().epochs(1000).seed(7);
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Options<'a> {
+    pub(super) batch_size: usize,
+    pub(super) epochs: usize,
+    pub(super) relative_epsilon: f64,
+    pub(super) learning_rate: f64,
+    pub(super) seed: u64,
+    pub(super) monitor: Monitor<'a>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            batch_size: Self::BATCH_SIZE,
+            epochs: Self::EPOCHS,
+            relative_epsilon: Self::RELATIVE_EPSILON,
+            learning_rate: Self::LEARNING_RATE,
+            seed: 0,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl<'a> Options<'a> {
+    /// The default of [`Options::batch_size`].
+    pub const BATCH_SIZE: usize = 64;
+    /// The default of [`Options::epochs`].
+    pub const EPOCHS: usize = 300;
+    /// The default of [`Options::relative_epsilon`].
+    pub const RELATIVE_EPSILON: f64 = 0.025;
+    /// The default of [`Options::learning_rate`].
+    pub const LEARNING_RATE: f64 = 0.05;
+
+    /// The most rows in a batch. The rows are shared evenly among an even number of batches.
+    pub fn batch_size(self, batch_size: usize) -> Self {
+        Self { batch_size, ..self }
+    }
+
+    /// How many steps each missing cell takes.
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// ε, as a share of the median squared distance between distinct standardised rows.
+    pub fn relative_epsilon(self, relative_epsilon: f64) -> Self {
+        Self { relative_epsilon, ..self }
+    }
+
+    /// The usual length of a step, in standard deviations of the column.
+    pub fn learning_rate(self, learning_rate: f64) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// The seed of the start and of the batches.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Report progress, and allow cancellation.
+    pub fn monitor(self, monitor: Monitor<'a>) -> Self {
+        Self { monitor, ..self }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        require(
+            (1..=MAX_BATCH_SIZE).contains(&self.batch_size),
+            &format!("the batch size must be from 1 to {MAX_BATCH_SIZE}"),
+        )?;
+        require(self.epochs > 0, "there must be at least one epoch")?;
+        require(
+            self.relative_epsilon > 0.0 && self.relative_epsilon.is_finite(),
+            "epsilon must be positive and finite",
+        )?;
+        require(
+            self.learning_rate > 0.0 && self.learning_rate <= 10.0,
+            "the learning rate must be above 0, and at most 10",
+        )
+    }
+}

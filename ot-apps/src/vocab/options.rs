@@ -1,0 +1,110 @@
+//! The choices of vocabulary learning.
+
+use ot_std::{ErrorKind, Monitor};
+
+use super::codes::{Codes, MAX_MERGES};
+use crate::error::{Error, Result, require};
+
+/// The most sizes on the ladder. Each segments the corpus anew.
+pub const MAX_SIZES: usize = 10_000;
+
+/// Which candidates are kept at a size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Those that the transport from the characters serves, and their parts.
+    #[default]
+    Volt,
+    /// All of them: plain BPE, with its size chosen by MUV.
+    Search,
+}
+
+/// How to choose a vocabulary.
+///
+/// ```
+/// let options = ot_apps::vocab::Options::default().step(500).max_size(8000).relax(0.2);
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Options<'a> {
+    pub(super) method: Method,
+    pub(super) max_size: usize,
+    pub(super) step: usize,
+    pub(super) epsilon: f64,
+    pub(super) relax: f64,
+    pub(super) candidates: Option<&'a Codes>,
+    pub(super) monitor: Monitor<'a>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            method: Method::default(),
+            max_size: Self::MAX_SIZE,
+            step: Self::STEP,
+            epsilon: Self::EPSILON,
+            relax: Self::RELAX,
+            candidates: None,
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl<'a> Options<'a> {
+    /// The default of [`Options::max_size`].
+    pub const MAX_SIZE: usize = 10_000;
+    /// The default of [`Options::step`].
+    pub const STEP: usize = 1_000;
+    /// The default of [`Options::epsilon`].
+    pub const EPSILON: f64 = 0.1;
+    /// The default of [`Options::relax`].
+    pub const RELAX: f64 = 0.1;
+
+    /// With the transport or without it.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// The last size on the ladder, in merges.
+    pub fn max_size(self, max_size: usize) -> Self {
+        Self { max_size, ..self }
+    }
+
+    /// The first size, and the gap between sizes.
+    pub fn step(self, step: usize) -> Self {
+        Self { step, ..self }
+    }
+
+    /// The entropic regularisation ε.
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// The KL penalty τ on a token's missing mass. The higher it is, the fewer tokens are dropped.
+    pub fn relax(self, relax: f64) -> Self {
+        Self { relax, ..self }
+    }
+
+    /// Choose among these merges, instead of learning them from the corpus.
+    pub fn candidates(self, candidates: &'a Codes) -> Self {
+        Self { candidates: Some(candidates), ..self }
+    }
+
+    /// Report progress, and allow cancellation.
+    pub fn monitor(self, monitor: Monitor<'a>) -> Self {
+        Self { monitor, ..self }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        require(self.step > 0 && self.max_size > 0, "the step and the largest size must be at least 1")?;
+        require(self.epsilon > 0.0 && self.epsilon.is_finite(), "epsilon must be positive and finite")?;
+        require(self.relax > 0.0 && self.relax.is_finite(), "relax must be positive and finite")?;
+        let (size, sizes) = (self.max_size, self.max_size.div_ceil(self.step));
+        if size > MAX_MERGES || sizes > MAX_SIZES {
+            let cause =
+                format!("{sizes} sizes up to {size} are past the limits: {MAX_SIZES} sizes, up to {MAX_MERGES}");
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        Ok(())
+    }
+}

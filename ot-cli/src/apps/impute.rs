@@ -1,0 +1,128 @@
+//! `ot impute`: fills the blank cells of a table's numeric columns, and copies every other byte.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use ot_apps::impute::{self, Holdout, Options};
+use ot_std::Points;
+use serde_json::json;
+
+use super::columns::{self, Numbers, Selection};
+use crate::console::{Console, counted};
+use crate::failure::{Failure, Outcome};
+use crate::table::{Dialect, Table};
+use crate::{digits, output};
+
+/// The share of the known cells that the test hides: enough to measure on a small table, and too
+/// few to make its task much harder.
+const HOLDOUT: f64 = 0.1;
+/// A filled cell is written to this many digits of its column's range, well past what is known of it.
+const DIGITS: usize = 5;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Example:
+  ot impute survey.csv --output filled.csv --ignore postcode
+
+Limits: 10,000,000 rows, 10,000 columns. Time follows the number of rows that have a gap.")]
+pub struct Arguments {
+    /// A table whose missing cells are empty or NA, or - for stdin
+    data: PathBuf,
+    /// Write the table with its gaps filled; every other cell stays as it was typed
+    #[arg(long, short, value_name = "FILLED.csv", required_unless_present = "holdout")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Also hide this share of the known cells, fill them again and report the error; 0 skips that [default: 0.1]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    holdout: Option<f64>,
+
+    /// The most rows in a batch
+    #[arg(long, value_name = "B", default_value_t = Options::BATCH_SIZE, help_heading = "Method")]
+    batch_size: usize,
+    /// How many steps each missing cell takes
+    #[arg(long, value_name = "N", default_value_t = Options::EPOCHS, help_heading = "Method")]
+    epochs: usize,
+    /// ε, as a share of the median squared distance between standardised rows
+    #[arg(long, value_name = "SHARE", default_value_t = Options::RELATIVE_EPSILON, help_heading = "Method")]
+    relative_epsilon: f64,
+    /// The usual length of a step, in standard deviations
+    #[arg(long, value_name = "R", default_value_t = Options::LEARNING_RATE, help_heading = "Method")]
+    learning_rate: f64,
+    /// The seed of the batches
+    #[arg(long, value_name = "S", default_value_t = 0, help_heading = "Method")]
+    seed: u64,
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+    super::check_outputs(&[&arguments.output], &[&arguments.data])?;
+    let table = Table::read(&arguments.data, arguments.dialect)?;
+    let numbers = arguments.selection.read(&table, &[])?;
+    let known = Points::new(&numbers.values, numbers.columns.len()).expect("the rows are whole");
+    let options = Options::default().batch_size(arguments.batch_size).epochs(arguments.epochs).seed(arguments.seed);
+    let options = options.relative_epsilon(arguments.relative_epsilon).learning_rate(arguments.learning_rate);
+
+    let started = Instant::now();
+    let share = arguments.holdout.unwrap_or(HOLDOUT);
+    let test =
+        super::with_progress(console, "test", |monitor| impute::holdout(&known, share, &options.monitor(monitor)))?;
+    if let Some(path) = &arguments.output {
+        let filled =
+            super::with_progress(console, "impute", |monitor| impute::fill(&known, &options.monitor(monitor)))?;
+        write(path, &table, &numbers, &filled)?;
+    }
+
+    let gaps = (0..numbers.columns.len()).map(|at| numbers.column(at).filter(|value| value.is_nan()).count());
+    let gaps: Vec<_> = columns::names(&table, &numbers.columns).into_iter().zip(gaps).collect();
+    let missing: usize = gaps.iter().map(|gap| gap.1).sum();
+    if console.json() {
+        let test =
+            test.map(|test| json!({"cells": test.cells, "rmse": test.rmse, "baseline_rmse": test.baseline_rmse}));
+        let mut input = numbers.json(&table);
+        input["missing"] = gaps.iter().map(|gap| gap.1).collect();
+        let filled = if arguments.output.is_some() { missing } else { 0 };
+        console.print_json(&json!({"filled": filled, "holdout": test, "input": input}))?;
+    } else {
+        let mut text = numbers.describe(&table) + &format!("  {}", counted(missing, "missing cell"));
+        if missing > 0 {
+            let counts = gaps.iter().filter(|gap| gap.1 > 0).map(|(name, count)| format!("{count} in {name}"));
+            text += &format!(": {}", columns::list(counts));
+        }
+        text += &test.map(describe).unwrap_or_default();
+        let time = digits::seconds(started.elapsed());
+        console.print(match &arguments.output {
+            Some(path) => {
+                format!("{text}\n\nWrote {} with {} filled, in {time}.", path.display(), counted(missing, "cell"))
+            }
+            None => format!("{text}\n\nThat took {time}."),
+        })?;
+    }
+    Ok(Outcome::Yes)
+}
+
+fn describe(Holdout { cells, rmse, baseline_rmse, .. }: Holdout) -> String {
+    let verdict = if rmse > baseline_rmse { "\nOn this table the column mean did better." } else { "" };
+    let heading = format!("RMSE on {} hidden as a test, in standard deviations", counted(cells, "known cell"));
+    format!("\n\n{heading}:\n  Sinkhorn     {rmse:.3}\n  column mean  {baseline_rmse:.3}{verdict}")
+}
+
+fn write(path: &std::path::Path, table: &Table, numbers: &Numbers, filled: &Points<'_>) -> Result<(), Failure> {
+    let digits: Vec<_> = (0..numbers.columns.len()).map(|at| significant_digits(numbers.column(at))).collect();
+    let mut edits = Vec::new();
+    for ((row, known), filled) in table.rows().zip(numbers.rows()).zip(filled.iter()) {
+        let cells = row.cells()?;
+        for at in (0..known.len()).filter(|&at| known[at].is_nan()) {
+            edits.push((cells[numbers.columns[at]], table.spell(digits::nearest(filled[at], digits[at]))));
+        }
+    }
+    output::write(path, |out| table.rewrite(out, edits))
+}
+
+/// More digits are needed where the values share their first ones, as years and coordinates do.
+fn significant_digits(values: impl Iterator<Item = f64> + Clone) -> usize {
+    let (least, greatest) = (values.clone().fold(f64::NAN, f64::min), values.fold(f64::NAN, f64::max));
+    let shared = (least.abs().max(greatest.abs()) / (greatest - least)).log10().ceil() as usize;
+    DIGITS.saturating_add(shared).min(digits::FULL)
+}

@@ -1,0 +1,200 @@
+//! `ot vocab`: BPE codes for a corpus, at the size that VOLT chooses.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use ot_apps::vocab::{self, Codes, Corpus, Method, Options, Point, ReadError, Vocabulary};
+use serde_json::json;
+
+use crate::chart::{self, Chart, Scale};
+use crate::console::{Console, counted};
+use crate::failure::{Failure, Outcome};
+use crate::{digits, input, output};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Example:
+  ot vocab corpus.txt --output codes.bpe --max-size 10000 --step 1000 --plot curve.svg
+  subword-nmt apply-bpe -c codes.bpe < corpus.txt
+
+Limits: 50,000,000 distinct words, 65,536 bytes in a word, 1,000,000 merges, 10,000 sizes.")]
+pub struct Arguments {
+    /// UTF-8 text with spaces between its words, or - for stdin
+    corpus: PathBuf,
+    /// Write the chosen merges, as a codes file of subword-nmt
+    #[arg(long, short, value_name = "CODES")]
+    output: Option<PathBuf>,
+    /// The largest size to try, in merges
+    #[arg(long, value_name = "N", default_value_t = Options::MAX_SIZE)]
+    max_size: usize,
+    /// The first size, and the gap between sizes
+    #[arg(long, value_name = "K", default_value_t = Options::STEP)]
+    step: usize,
+    /// Choose among the merges of this codes file [default: learn them]
+    #[arg(long, value_name = "CODES")]
+    codes: Option<PathBuf>,
+    /// Write the corpus in pieces, as subword-nmt's apply-bpe does
+    #[arg(long, value_name = "F.txt")]
+    segmented: Option<PathBuf>,
+    /// Draw the entropy, the MUV and the merges kept, by size
+    #[arg(long, value_name = "F.svg", value_parser = chart::path_parser())]
+    plot: Option<PathBuf>,
+
+    /// Which merges are kept at a size
+    #[arg(long, value_enum, default_value_t = MethodName::Volt, help_heading = "Method")]
+    method: MethodName,
+    /// The entropic regularisation of the transport
+    #[arg(long, value_name = "E", default_value_t = Options::EPSILON, help_heading = "Method", allow_negative_numbers = true)]
+    epsilon: f64,
+    /// The penalty on a token's missing mass; the higher, the fewer are dropped
+    #[arg(long, value_name = "T", default_value_t = Options::RELAX, help_heading = "Method", allow_negative_numbers = true)]
+    relax: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum MethodName {
+    /// Those that the transport from characters serves
+    Volt,
+    /// All of them: the baseline
+    Search,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
+    let path = &arguments.corpus;
+    let inputs = [path.as_path(), arguments.codes.as_deref().unwrap_or(path)];
+    super::check_outputs(&[&arguments.output, &arguments.segmented, &arguments.plot], &inputs)?;
+    let started = Instant::now();
+    let candidates = arguments.codes.as_deref().map(read_codes).transpose()?;
+    let text = input::open(path)?;
+    if arguments.segmented.is_some() && !path.is_file() {
+        return Err(Failure::usage("--segmented reads the corpus twice, so that must be a file"));
+    }
+    let corpus = read_corpus(text, path, console)?;
+
+    let method = if arguments.method == MethodName::Volt { Method::Volt } else { Method::Search };
+    let options = Options::default().method(method).max_size(arguments.max_size).step(arguments.step);
+    let options = options.epsilon(arguments.epsilon).relax(arguments.relax);
+    let options = candidates.as_ref().map_or(options, |codes| options.candidates(codes));
+    let found = super::with_progress(console, "vocab", |monitor| vocab::choose(&corpus, &options.monitor(monitor)))?;
+
+    if let Some(output) = &arguments.output {
+        output::write(output, |out| write!(out, "{}", found.codes))?;
+    }
+    if let Some(output) = &arguments.segmented {
+        output::write(output, |out| segment(path, &found.codes, out))?;
+    }
+    if let Some(output) = &arguments.plot {
+        output::write_text(output, &plot(&found, method))?;
+    }
+    if console.json() {
+        console.print_json(&to_json(&found, &corpus, method))?;
+    } else {
+        console.print(report(&found, &corpus, arguments, started.elapsed()))?;
+    }
+    if !found.converged {
+        console.warn("a transport did not converge; raise --epsilon or lower --relax");
+    }
+    Ok(Outcome::yes_if(found.converged))
+}
+
+fn read_codes(path: &Path) -> Result<Codes, Failure> {
+    input::text(path)?.parse().map_err(|error| Failure::bad_file(format!("{}, {error}", input::name(path))))
+}
+
+fn read_corpus(text: impl io::Read, path: &Path, console: &Console) -> Result<Corpus, Failure> {
+    let (name, _spinner) = (input::name(path), console.progress("reading", None));
+    Corpus::read(BufReader::new(text)).map_err(|error| match error {
+        ReadError::Io(error) => Failure::cannot_read(path, error),
+        ReadError::NotText(_) => Failure::bad_file(format!("{name}, {error}; save it as UTF-8")),
+        _ => Failure::too_large(format!("{name}, {error}")),
+    })
+}
+
+fn segment(path: &Path, codes: &Codes, out: &mut dyn Write) -> io::Result<()> {
+    let (mut text, mut line, mut is_first) = (BufReader::new(File::open(path)?), String::new(), true);
+    while text.read_line(&mut line)? > 0 {
+        let words = if std::mem::take(&mut is_first) { line.trim_start_matches('\u{feff}') } else { &line };
+        words.split_inclusive('\r').try_for_each(|line| out.write_all(codes.segment_line(line).as_bytes()))?;
+        line.clear();
+    }
+    Ok(())
+}
+
+fn is_decided_by_step(found: &Vocabulary) -> bool {
+    found.chosen.size == found.curve[0].size
+}
+
+fn report(found: &Vocabulary, corpus: &Corpus, arguments: &Arguments, time: Duration) -> String {
+    let (words, distinct) = (counted(corpus.words() as usize, "word"), corpus.distinct_words());
+    let mut text = format!("{}: {words}, {distinct} distinct\n\n", input::name(&arguments.corpus));
+    let has_baseline = arguments.method == MethodName::Volt;
+    text += &format!("{:>8}{:>8}{:>10}{:>12}", "size", "kept", "entropy", "MUV");
+    if has_baseline {
+        text += &format!("{:>19}{:>12}", "search: entropy", "MUV");
+    }
+    text += &format!("\n{:>8}{:>8}{:>10.4}\n", 0, 0, found.character_entropy);
+    for (point, baseline) in found.curve.iter().zip(&found.baseline) {
+        text += &format!("{:>8}{:>8}{:>10.4}{:>12.3e}", point.size, point.kept, point.entropy, point.muv);
+        if has_baseline {
+            text += &format!("{:>19.4}{:>12.3e}", baseline.entropy, baseline.muv);
+        }
+        text += if point.size == found.chosen.size { "  <- chosen\n" } else { "\n" };
+    }
+    let (size, merges) = (found.chosen.size, counted(found.chosen.kept, "merge"));
+    text += &format!("\nSize {size} has the highest MUV, and keeps {merges}. That took {}.\n", digits::seconds(time));
+    if is_decided_by_step(found) && found.curve.len() > 1 {
+        text += "It is the first size, so --step decided it, and not the corpus.\n";
+    }
+    if let Some(last) = found.curve.last().filter(|last| last.size < arguments.max_size) {
+        text += &format!("The candidates ran out at {}.\n", last.size);
+    }
+    text + &arguments
+        .output
+        .as_ref()
+        .map_or("Add --output to write the codes.".to_owned(), |path| format!("Wrote {}.", path.display()))
+}
+
+fn to_json(found: &Vocabulary, corpus: &Corpus, method: Method) -> serde_json::Value {
+    let point =
+        |point: &Point| json!({"size": point.size, "kept": point.kept, "entropy": point.entropy, "muv": point.muv});
+    json!({
+        "status": super::status(found.converged),
+        "method": if method == Method::Volt { "volt" } else { "search" },
+        "size": found.chosen.size,
+        "kept": found.chosen.kept,
+        "decided_by_step": is_decided_by_step(found),
+        "character_entropy": found.character_entropy,
+        "curve": found.curve.iter().map(point).collect::<Vec<_>>(),
+        "baseline": {"curve": found.baseline.iter().map(point).collect::<Vec<_>>()},
+        "input": {"words": corpus.words(), "distinct_words": corpus.distinct_words()},
+    })
+}
+
+fn plot(found: &Vocabulary, method: Method) -> String {
+    let curves = [("VOLT", &found.curve), ("search", &found.baseline)];
+    let panel = |title: &str, y_label: &str, at_zero: Option<f64>, value: fn(&Point) -> f64| {
+        let series = |(name, curve): &(&str, &Vec<Point>)| {
+            let points = curve.iter().map(|point| (point.size as f64, value(point)));
+            (name.to_string(), at_zero.map(|value| (0.0, value)).into_iter().chain(points).collect())
+        };
+        Chart {
+            title: title.to_owned(),
+            x_label: "size, in merges on offer".to_owned(),
+            y_label: y_label.to_owned(),
+            x_scale: Scale::Count,
+            series: curves[usize::from(method == Method::Search)..].iter().map(series).collect(),
+            mark: Some(("chosen".to_owned(), found.chosen.size as f64)),
+            ..Chart::default()
+        }
+    };
+    let mut panels = vec![
+        panel("Entropy", "nats per character", Some(found.character_entropy), |point| point.entropy),
+        panel("Marginal utility", "MUV", None, |point| point.muv),
+    ];
+    if method == Method::Volt {
+        panels.push(panel("Merges kept", "merges", Some(0.0), |point| point.kept as f64));
+    }
+    chart::svg(&panels)
+}

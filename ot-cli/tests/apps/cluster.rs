@@ -1,0 +1,82 @@
+use serde_json::json;
+
+use crate::Folder;
+
+/// Four sets with mean 0. Within each pair W₂² is 0.25.
+const SPREADS: &str =
+    "site,kind,level\na,calm,-1\na,calm,1\nb,wild,-9\nb,wild,9\nc,calm,1.5\nd,wild,-8.5\nc,calm,-1.5\nd,wild,8.5\n";
+const RUN: &str = "cluster in.csv --group site -k 2";
+
+#[test]
+fn json_gives_the_clusters_beside_the_baseline() {
+    let folder = Folder::with("in.csv", SPREADS);
+    let found = folder.json(&format!("{RUN} --labels kind"));
+    assert_eq!(found["assignments"], json!({"a": 0, "b": 1, "c": 0, "d": 1}));
+    assert_eq!((&found["objective"], &found["accuracy"]), (&json!(0.5), &json!(1.0)));
+    assert_eq!(found["history"].as_array().unwrap().last(), Some(&json!(0.5)));
+    assert!(found["baseline"]["accuracy"].as_f64().unwrap() < 1.0);
+    // Each barycentre lies half way, at a quarter of that cost from both.
+    assert_eq!(folder.json(&format!("{RUN} --centre barycentre --start random --empty drop"))["objective"], 0.25);
+    assert!(folder.json(&format!("{RUN} --epsilon 5"))["objective"].as_f64().unwrap() > 1.0);
+    assert!(folder.run(&format!("{RUN} --max-iterations 0 --json"), 1).contains("not-converged"));
+}
+
+#[test]
+fn a_spreadsheet_gives_the_same_clusters_and_its_gaps_are_reported() {
+    let rows = SPREADS.replace(',', ";").replace('.', ",").replace("level", "  level ");
+    let saved = format!("\u{feff}River survey;;\n;;\n{rows};;\n;calm;3\nb;wild; \n").replace('\n', "\r\n");
+    let folder = Folder::with("in.csv", saved);
+    let found = folder.json(RUN);
+    assert_eq!((&found["objective"], &found["input"]["columns"]), (&json!(0.5), &json!(["level"])));
+    assert_eq!(found["input"]["gaps"], json!({"rows_without_group": 1, "blank_cells": 1, "rows_with_blank_cells": 1}));
+    let report = folder.run(RUN, 0);
+    for words in ["skipped 2 empty rows", "1 row with no group", "1 row with 1 blank cell", "not measurements: kind"] {
+        assert!(report.contains(words), "{report}");
+    }
+    // With its mean, b is {-9, 0, 9}: two thirds of it moves 0.5 to meet d, and a third moves 8.5.
+    let objective = folder.json(&format!("{RUN} --missing mean"))["objective"].as_f64().unwrap();
+    assert!((objective - 0.25 - (2.0 * 0.25 + 8.5 * 8.5) / 3.0).abs() < 1e-12);
+}
+
+#[test]
+fn a_column_that_numbers_the_rows_is_no_measurement_unless_it_is_named() {
+    let rows: String = (0..24).map(|row| format!("{},{},{}\n", row / 12, row % 12, row * row)).collect();
+    let folder = Folder::with("in.csv", format!("site,step,level\n{rows}"));
+    assert_eq!(folder.json(RUN)["input"]["left_out"], json!(["step"]));
+    assert_eq!(folder.json(&format!("{RUN} --columns level,step"))["input"]["columns"], json!(["step", "level"]));
+}
+
+#[test]
+fn names_stay_text() {
+    let folder = Folder::with("in.csv", "site,kind,level\n=1+1,@x,0\n\"<b>,\"\"\u{1b}[2J\",y,5\n");
+    let report = folder.run(&format!("{RUN} --labels kind --output out.csv --plot out.svg"), 0);
+    assert_eq!(
+        folder.read("out.csv"),
+        "group,cluster,points,cost,label\n'=1+1,0,1,0,'@x\n\"<b>,\"\"\u{1b}[2J\",1,1,0,y\n"
+    );
+    assert!(!report.contains('\u{1b}') && folder.read("out.svg").contains("k-means on the means"));
+}
+
+#[test]
+fn bad_input_is_named_and_writes_nothing() {
+    let folder = Folder::with("in.csv", SPREADS);
+    folder.rejects("cluster in.csv --group site -k 5 --output out.csv", "bad-parameter", "the number of sets, 4");
+    folder.rejects("cluster in.csv --group place -k 2", "usage", "no column \"place\"");
+    folder.rejects(&format!("{RUN} --output in.csv"), "io", "also an input");
+    for (table, error, words) in [
+        ("site,x,y\na,1,\nb,2,NA\n", "empty", "column \"y\" has no values"),
+        ("site,x,y\na,1,\nb,2,3\n", "empty", "the set \"a\" has no value in column \"y\""),
+        ("site,x,y\na,1,\na,,2\nb,2,3\n", "empty", "--missing mean"),
+        ("site,x\na,1\nb,<0.5\nc,2\n", "bad-file", "line 3, column \"x\""),
+        ("site,x\na,1\nb,inf\n", "bad-file", "line 3"),
+    ] {
+        folder.write("in.csv", table);
+        folder.rejects(&format!("{RUN} --plot out.svg"), error, words);
+    }
+    folder.write("in.csv", SPREADS.replacen("calm", "wild", 1));
+    folder.rejects(
+        &format!("{RUN} --labels kind"),
+        "bad-file",
+        "line 3, column \"kind\": the set \"a\" has two labels",
+    );
+}

@@ -14,6 +14,11 @@ pub fn nearest(value: f64, digits: usize) -> String {
     compose(value < 0.0, &mantissa, exponent)
 }
 
+/// Six significant digits, or all those of the whole part, which zeros would misstate.
+pub fn brief(value: f64) -> String {
+    if (1e6..1e15).contains(&value.abs()) { format!("{value:.0}") } else { nearest(value, 6) }
+}
+
 /// `[lower, upper]`, with each end rounded away from the other.
 pub fn interval(lower: f64, upper: f64, digits: usize) -> String {
     format!("[{}, {}]", down(lower, digits), up(upper, digits))

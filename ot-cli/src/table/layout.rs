@@ -9,7 +9,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::dialect::Header;
-use super::number::{Kind, counts_from};
+use super::number::{Kind, counts_from, is_dash};
 use super::split::{self, Cell, Record, Separator};
 
 /// Rows from the top that are looked at. A title must be shorter.
@@ -204,17 +204,20 @@ impl<'a> Scan<'a> {
                 || labels().all(|cell| cell.is_quoted()))
     }
 
-    /// A row such as `km,km` or `(m),(kg/s)`.
+    /// A row such as `km,km`, `(m),(kg/s)` or `-,-`.
     fn is_units(&self, row: usize) -> bool {
+        if row >= self.head.len() || !self.head.iter().any(|kinds| kinds.contains(&Kind::Number)) {
+            return false;
+        }
+        let is_void = |cell: &Cell<'_>| cell.is_blank() || is_dash(&cell.text());
         let is_unit = |text: &str| {
             Kind::of(text) == Kind::Text && (text.chars().count() <= 2 || text.contains(['(', '[', '/', '%', '°']))
         };
-        row < self.head.len()
-            && !self.head[row].contains(&Kind::Number)
-            && self.head.iter().any(|kinds| kinds.contains(&Kind::Number))
-            && self.count(row, Kind::Text) > 0
-            && (self.cells(row).zip(&self.numeric))
-                .all(|(cell, &numeric)| !numeric || cell.is_blank() || is_unit(&cell.text()))
+        let fits = |(cell, &numeric): (Cell<'_>, &bool)| !numeric || is_void(&cell) || is_unit(&cell.text());
+        if self.count(row, Kind::Text) == 0 {
+            return self.count(row, Kind::Missing) > 1 && self.cells(row).all(|cell| is_void(&cell));
+        }
+        !self.head[row].contains(&Kind::Number) && self.cells(row).zip(&self.numeric).all(fits)
     }
 
     /// A line of prose. A spreadsheet pads it to the usual length, so it must then stand apart.

@@ -211,14 +211,6 @@ impl Table {
         }
     }
 
-    pub fn separator(&self) -> Separator {
-        self.separator
-    }
-
-    pub fn decimal(&self) -> Decimal {
-        self.decimal
-    }
-
     /// Writes the file again, byte for byte, but for these cells. They come in the file's order.
     pub fn rewrite<'a>(
         &'a self,

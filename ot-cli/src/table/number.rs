@@ -21,7 +21,7 @@ const GROUPING: [char; 5] = ['\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Blank,
-    /// A word for a missing value.
+    /// A word for a missing value, or a dash.
     Missing,
     Number,
     /// It starts like a number and is none, such as `12 kg`, `$5` or `(3)`; or is a spreadsheet error.
@@ -45,8 +45,12 @@ impl Kind {
     }
 }
 
-pub fn is_missing(text: &str) -> bool {
-    text.is_empty() || MISSING.contains(&text)
+pub fn is_dash(text: &str) -> bool {
+    matches!(text, "-" | "–" | "—")
+}
+
+fn is_missing(text: &str) -> bool {
+    text.is_empty() || MISSING.contains(&text) || is_dash(text)
 }
 
 fn looks_like_a_quantity(text: &str) -> bool {

@@ -99,7 +99,7 @@ impl Request<'_> {
             _ if file.reason.as_deref() == Some(Reason::Rounding.name()) => {
                 format!("rounding errors allow no better; raise {goal}{strength}")
             }
-            _ => format!("the limit on iterations was reached; raise --max-iterations or {goal}{strength}"),
+            _ => format!("the limit on iterations was reached; raise --max-iterations, or else {goal}{strength}"),
         }
     }
 }

@@ -232,7 +232,7 @@ fn picture(exact: &Answer, trials: &[Trial]) -> String {
         y_label: "cost".to_owned(),
         x_scale: Scale::Log,
         series: curves.iter().filter_map(curve).collect(),
-        level: exact.file.value.map(|value| (format!("{name}, {}", digits::nearest(value, 6)), value)),
+        level: exact.file.value.map(|value| (format!("{name}, {}", digits::brief(value)), value)),
         mark: None,
     });
     chart::svg(&charts.filter(|chart| !chart.series.is_empty()).collect::<Vec<_>>())

@@ -3,7 +3,7 @@
 use crate::Folder;
 
 /// Each spells the points (1.5, -2), (0.25, 4) and (3, 0.5), whose mean squared length is 10.520833….
-const CLOUDS: [(&str, &str); 25] = [
+const CLOUDS: [(&str, &str); 26] = [
     ("clean", "1.5,-2\n0.25,4\n3,0.5\n"),
     ("header", "x,y\n1.5,-2\n0.25,4\n3,0.5"),
     ("savetxt", "1.500000000000000000e+00 -2.000000000000000000e+00\n2.5e-01 4.0e+00\n3.0e+00 5.0e-01\n"),
@@ -33,6 +33,7 @@ const CLOUDS: [(&str, &str); 25] = [
         "labels",
         "site,x,y,remark\n\"Ost, \"\"alt\"\"\",1.5,-2,\"two\nlines\"\n5\" pipe,0.25,4,\nC, 3, 0.5,ok\nTotal,4.75,2.5,\n",
     ),
+    ("dashes for units", "x,y\n-,-\n1.5,-2\n0.25,4\n3,0.5\n"),
     ("labels, no header", "A,1.5,-2\nB,0.25,4\nC,3,0.5\n"),
     ("not at A1", ",,,\n,x,y,\n,1.5,-2,\n,0.25,4,\n,3,0.5,\n"),
 ];
@@ -155,6 +156,8 @@ fn a_blank_cost_is_an_error_or_forbidden_and_never_zero() {
         folder.assert_rejects("solve --cost c.csv", "nan-cost", &["c.csv, line", "--forbid-blank"]);
         assert_eq!(folder.value("solve --cost c.csv --forbid-blank"), 4.0, "{text:?}");
     }
+    let dashes = Folder::new().with("c.csv", "-,-,3\n6,-,-\n-,9,12\n");
+    assert_eq!(dashes.value("solve --cost c.csv --forbid-blank"), 6.0);
     // A band: the last columns are blank in all of the first rows.
     let row = |i: usize| (0..100).map(|j| if j == i { "2" } else { "" }).collect::<Vec<_>>().join(",") + "\n";
     let band = Folder::new().with("c.csv", (0..100).map(row).collect::<String>());

@@ -42,7 +42,7 @@ impl HeatMap {
         } else {
             format!(" in a block of {} × {}", self.block.0, self.block.1)
         };
-        format!("darkest: {}{block}", digits::nearest(self.heaviest(), 4))
+        format!("darkest: {}{block}", digits::brief(self.heaviest()))
     }
 
     fn heaviest(&self) -> f64 {

@@ -27,8 +27,8 @@ const TRIM: (f64, f64) = (90.0, 100.0);
 pub fn plan(input: &Input, answer: &Answer) -> String {
     let (problem, (n, m)) = (&input.problem, input.problem.shape());
     let name = if answer.method == Method::Exact && answer.is_solved() { "optimal" } else { answer.method.name() };
-    let cost = digits::nearest(answer.file.transport_cost.unwrap_or(f64::NAN), 6);
-    let title = format!("The {name} plan, of cost {cost}");
+    let cost = answer.file.transport_cost.unwrap_or(f64::NAN);
+    let title = format!("The {name} plan, of cost {}", digits::brief(cost));
     if let [Some(from), Some(to)] = [Side::Source, Side::Target].map(|side| input.origin[side].image_width) {
         return images(&title, input, answer, (from, to));
     }

@@ -22,10 +22,11 @@ impl Content {
     /// The number in a cell. One that is missing is an error, or a forbidden cell if that was asked for.
     #[inline]
     pub fn number(self, row: &Row<'_>, column: usize, cell: Cell<'_>) -> Result<f64, Failure> {
-        match row.number(column, cell) {
-            Ok(Some(value)) => Ok(value),
-            Err(failure) if !matches!(&*cell.text(), "-" | "–" | "—") => Err(failure),
-            _ => self.missing(&cell.text()).map_err(|(kind, cause)| Failure { kind, ..row.cell_error(column, cause) }),
+        match row.number(column, cell)? {
+            Some(value) => Ok(value),
+            None => {
+                self.missing(&cell.text()).map_err(|(kind, cause)| Failure { kind, ..row.cell_error(column, cause) })
+            }
         }
     }
 
@@ -121,7 +122,7 @@ fn holds_labels(table: &Table, column: usize, content: Content) -> bool {
         return false;
     }
     let texts = || table.rows().filter_map(|row| row.cell(column)).map(|cell| cell.text());
-    let is_mark = |text: &str| matches!(text, "x" | "X" | "-");
+    let is_mark = |text: &str| text.eq_ignore_ascii_case("x");
     match column {
         0 => {
             !is_matrix

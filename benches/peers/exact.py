@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import lap
+import numpy as np
 import ot
 from exact_workloads import Entry, entries
 from harness import Array, Timing, Workload, arguments, time_ours, time_peer
@@ -30,8 +31,8 @@ def matrix(workload: Workload) -> Array:
 
 
 def with_pot(workload: Workload) -> float:
-    """POT's network simplex; an empty list is its uniform weights."""
-    a, b = ([] if weights is None else weights for weights in (workload.a, workload.b))
+    """POT's network simplex; an empty array is its uniform weights."""
+    a, b = (np.empty(0) if weights is None else weights for weights in (workload.a, workload.b))
     return float(ot.emd2(a, b, matrix(workload), numItermax=10**9))
 
 

@@ -1,0 +1,29 @@
+//! The README and the manual as documentation, so that `cargo test` compiles and runs their Rust code.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(#[cfg(doctest)] #[doc = include_str!($path)] mod $name {})*
+
+        #[test]
+        fn every_page_is_listed_here_and_in_the_readme() {
+            for entry in std::fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap() {
+                let name = entry.unwrap().file_name().into_string().unwrap();
+                if name.ends_with(".md") {
+                    assert!([$($path),*].contains(&name.as_str()), "the code of {name} is not tested");
+                    assert!(include_str!("../README.md").contains(&format!("(docs/{name})")), "no link to {name}");
+                }
+            }
+        }
+    };
+}
+
+pages! {
+    readme: "../README.md",
+    architecture: "architecture.md",
+    clustering: "clustering.md",
+    command: "command.md",
+    imputation: "imputation.md",
+    maps: "maps.md",
+    mathematics: "mathematics.md",
+    vocabulary: "vocabulary.md",
+}

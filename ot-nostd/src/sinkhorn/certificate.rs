@@ -16,6 +16,9 @@ use crate::number::Float;
 
 /// Past a slack of this many ε, exp(-σ/ε) times the largest float is below the smallest.
 const VANISHING: f32 = 1500.0;
+/// A repair may cost this many times the tolerance, relative to the plan's cost. An ordinary rank-one
+/// repair costs about the mean of all the costs over the plan's.
+const CHEAP: f32 = 1024.0;
 
 /// Holds the slack C - f - g to its own last bits, however much cancels.
 fn slack<T: Float>(cost: T, near: &Node<T>, far: &Node<T>) -> Interval<T> {
@@ -155,7 +158,8 @@ impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
             (state.repair, surcharge) = (Repair::Tree, along_tree);
         }
         // A converged iterate is nearer the answer than one that a costly repair has spoilt.
-        let is_spoilt = state.converged && !evidence.is_cheap(&surcharge, epsilon, state.options.tolerance);
+        let is_spoilt =
+            state.converged && !evidence.is_cheap(&surcharge, epsilon, T::of(CHEAP) * state.options.tolerance);
         if is_spoilt || surcharge.objective == T::TOP {
             (state.repair, surcharge) = (Repair::None, Surcharge { objective: T::TOP, cost: T::TOP });
         }

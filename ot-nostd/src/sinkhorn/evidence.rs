@@ -20,10 +20,6 @@ use crate::elementary::log1p_up;
 use crate::interval::{Interval, Sum};
 use crate::number::Float;
 
-/// A rank-one repair counts as cheap while it costs less than this many times the marginal error
-/// times Σ P|C|, with ε. An ordinary one costs the mean of C over the mean of C under the plan.
-const CHEAP: f32 = 1024.0;
-
 /// Sums over the cells of one row or column. `share` is that of the point at the cell's other end.
 #[derive(Clone, Copy, Debug)]
 pub struct Margin<T> {
@@ -134,6 +130,12 @@ impl<T: Float> Evidence<T> {
         self.linear.interval()
     }
 
+    /// About Σ P|C|, or less where costs of both signs share a row.
+    #[inline]
+    pub fn scale(&self) -> T {
+        self.scale
+    }
+
     /// ν.
     #[inline]
     pub fn doubt(&self) -> T {
@@ -182,9 +184,9 @@ impl<T: Float> Evidence<T> {
         }
     }
 
-    /// Whether a repair costs no more than a marginal error of `error` explains.
-    pub fn is_cheap(&self, repair: &Surcharge<T>, epsilon: T, error: T) -> bool {
-        let allowed = T::of(CHEAP) * (error + self.doubt + T::ROUNDOFF);
-        repair.objective < T::TOP && repair.objective.larger(repair.cost) <= allowed * (self.scale + epsilon)
+    /// Whether a repair costs at most `allowance`, plus rounding, times Σ P|C| + ε.
+    pub fn is_cheap(&self, repair: &Surcharge<T>, epsilon: T, allowance: T) -> bool {
+        let allowed = (allowance + T::of(1024.0) * (self.doubt + T::ROUNDOFF)) * (self.scale + epsilon);
+        repair.objective < T::TOP && repair.objective.larger(repair.cost) <= allowed
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Iterate {
     pub(super) g: Vec<f64>,
     /// What each column should receive, less what it does.
     pub(super) gradient: Vec<f64>,
-    /// The plain step, which never lowers the dual. Empty if the dual has none.
+    /// The plain step, which never lowers the dual. Empty until it is needed, if it takes a pass of its own.
     pub(super) step: Vec<f64>,
     pub(super) value: f64,
     /// The L1 norm of the gradient.
@@ -71,6 +71,10 @@ pub(super) trait Dual<'a> {
     fn unit(&self, strength: f64) -> f64;
     /// A pass over the cells, accurate enough to judge an error of `tolerance`.
     fn evaluate(&mut self, g: Vec<f64>, strength: f64, tolerance: f64) -> Iterate;
+    /// Fills in the plain step, if the pass has not.
+    fn find_step(&self, _at: &mut Iterate, _strength: f64) {}
+    /// What each column's damping is proportional to: about the curvature that it has at the optimum.
+    fn stiffness(&self) -> Vec<f64>;
     /// Minus the Hessian, times the unit. Parts below `damping` times a share do not matter.
     fn curvature(&self, at: &Iterate, strength: f64, damping: f64) -> Curvature;
     /// Gives the error of a problem that has no solution.
@@ -105,12 +109,16 @@ pub(super) fn climb<'a>(
         let g = match newton {
             Some(damping) => {
                 let curvature = curvature.get_or_insert_with(|| dual.curvature(best, strength, damping));
-                let step = curvature.solve(&weights.iter().map(|w| w * damping).collect::<Vec<_>>(), &best.gradient);
+                let step =
+                    curvature.solve(&dual.stiffness().iter().map(|w| w * damping).collect::<Vec<_>>(), &best.gradient);
                 // A constant changes nothing but the precision that is left.
                 let drift = dual.table().columns.mean(step.iter().copied());
                 best.g.iter().zip(step).map(|(g, step)| g + unit * (step - drift)).collect()
             }
-            None => anderson.propose(&best.g, &best.step, unit),
+            None => {
+                dual.find_step(best, strength);
+                anderson.propose(&best.g, &best.step, unit)
+            }
         };
         let trial = g.iter().all(|g| g.abs() <= LARGEST).then(|| dual.evaluate(g, strength, tolerance));
         let is_plain = newton.is_none() && anderson.was_plain();
@@ -118,7 +126,7 @@ pub(super) fn climb<'a>(
         if let Some(old) = newton {
             damping = Some((old * if trial.is_some() { 0.25 } else { 8.0 }).clamp(DAMPING.0, DAMPING.1));
         }
-        is_plain_due = newton.is_some() && trial.is_some() && !best.step.is_empty();
+        is_plain_due = newton.is_some() && trial.is_some();
         if trial.is_none() || damping.is_some() {
             anderson.reset();
         }

@@ -21,6 +21,12 @@ const OVERSHOOT: f64 = 4.0 * ROUNDOFF;
 const LOWERINGS: usize = 4;
 /// A flow may use the cells whose slack is below this many ε before it takes mass out of others.
 const NEAR: f64 = 8.0;
+/// A rank-one repair is kept if it costs at most this many times the marginal error, relative to the plan's cost:
+/// the first for a matrix of up to `SMALL` cells, and the second where a flow would take long or not be better.
+const CHEAP: (f64, f64) = (16.0, 4096.0);
+const SMALL: usize = 1 << 16;
+/// The most that rounding may add to the transport cost, relative to it, before a flow is tried.
+const SHARP: f64 = 1e-8;
 /// The relative error of [`gibbs`]: 3.1 roundoffs of an exponent up to 700, exp, the shares and two products.
 const GIBBS_ERROR: f64 = (3.1 * MOST_EXPONENT + 16.0) * ROUNDOFF;
 
@@ -97,13 +103,18 @@ impl Certificate {
             exact_lower,
             marginal_error,
         };
-        if !evidence.is_cheap(&surcharge, epsilon, marginal_error) {
-            certificate.try_flow(table, epsilon, evidence.linear())?;
+        let is_small = table.problem.cost().as_points().is_none() && rows.len() * columns.len() <= SMALL;
+        let allowance = marginal_error * if is_small { CHEAP.0 } else { CHEAP.1 };
+        // What rounding adds is a multiple of the largest cost, and must not hide the plan's own.
+        let is_sharp = cost.is_finite() && evidence.doubt() * largest_cost <= SHARP * evidence.scale().max(cost.abs());
+        if !evidence.is_cheap(&surcharge, epsilon, allowance) || !is_sharp && is_small {
+            certificate.try_flow(table, epsilon, evidence.linear(), is_sharp)?;
         }
         Ok(certificate)
     }
 
-    fn try_flow(&mut self, table: &Table<'_>, epsilon: f64, linear: Interval<f64>) -> Result<()> {
+    /// Takes the flow's coupling if it is the better, or if the rank-one repair's cost is not known sharply.
+    fn try_flow(&mut self, table: &Table<'_>, epsilon: f64, linear: Interval<f64>, is_sharp: bool) -> Result<()> {
         let (f, g, rows, columns) = (&self.f, &self.g, &table.rows, &table.columns);
         let coupling = Coupling::new(table, NEAR * epsilon, |row, column, cost| {
             let gain = gain_of(cost, f[row], g[column]);
@@ -123,7 +134,7 @@ impl Certificate {
             }
         });
         let upper = objective.interval().upper;
-        if upper < self.objective.upper || self.cost.upper == f64::INFINITY {
+        if upper < self.objective.upper || !is_sharp {
             (self.objective.upper, self.cost, self.entropy) = (upper, cost, Some(entropy));
             self.repair = Repair::Flow(coupling.changes);
         }

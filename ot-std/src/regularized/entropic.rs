@@ -77,12 +77,16 @@ impl<'a> Dual<'a> for Entropic<'a> {
         Iterate { step, neglected, ..Iterate::new(table, f, g, gradient, value, epsilon) }
     }
 
+    fn stiffness(&self) -> Vec<f64> {
+        self.table.columns.weights.clone()
+    }
+
     fn curvature(&self, at: &Iterate, epsilon: f64, damping: f64) -> Curvature {
         let (table, mut row, mut cells) = (self.table, Row::default(), Vec::new());
         let (wanted, weights) = (self.demand(&at.g, epsilon).0, &table.columns.weights);
-        let stiffness = self.relaxation.map_or(0.0, |tau| epsilon / tau);
+        let softness = self.relaxation.map_or(0.0, |tau| epsilon / tau);
         let mut curvature =
-            Curvature::new(wanted.iter().zip(weights).map(|(&w, b)| stiffness * b * libm::exp(w)).collect());
+            Curvature::new(wanted.iter().zip(weights).map(|(&w, b)| softness * b * libm::exp(w)).collect());
         let (boxes, faint) = (table.boxes(&at.g), FAINT * damping.min(1.0));
         let reach = -epsilon * libm::log(faint);
         for (index, (&f, &share)) in at.f.iter().zip(&table.rows.weights).enumerate() {

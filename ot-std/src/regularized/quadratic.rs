@@ -10,7 +10,7 @@ use super::ascent::{Dual, Iterate};
 use super::newton::Curvature;
 use super::options::{Control, Options, Quality, check_strength};
 use super::repair::{Coupling, real};
-use super::schedule::{Start, descend};
+use super::schedule::{Start, column_minima, descend};
 use super::sinkhorn::scaled_entropy;
 use super::solution::{Cells, Solution, complete, status};
 use super::table::{Row, Table};
@@ -22,6 +22,8 @@ use crate::problem::Problem;
 
 /// The most cells of a plan that is stored: 1.5 GiB.
 const MOST_ENTRIES: usize = 1 << 26;
+/// The most cells that an exact step of the columns gathers: 128 MiB.
+const MOST_STEP_CELLS: usize = 1 << 23;
 
 /// Minimises <P,C> + (γ/2) ‖P‖² over the couplings P. A partial problem is solved with its dummy point.
 ///
@@ -129,6 +131,39 @@ impl<'a> Dual<'a> for Quadratic<'a> {
         let value = table.rows.mean(f.iter().copied()) + table.columns.mean(g.iter().copied()) - penalty;
         self.f.clone_from(&f);
         Iterate::new(table, f, g, gradient, value, unit)
+    }
+
+    /// Gives each column its mass, for the present f.
+    fn find_step(&self, at: &mut Iterate, strength: f64) {
+        let (table, mut row, weights) = (self.table, Row::default(), &self.table.columns.weights);
+        // A column's level is at most where its best cell alone would give it what it lacks.
+        let mut ceilings = at.g.clone();
+        if at.gradient.iter().zip(weights).any(|(lack, weight)| lack == weight) {
+            ceilings.iter_mut().zip(column_minima(table, Some(&at.f)).1).for_each(|(g, least)| *g = g.max(least));
+        }
+        ceilings.iter_mut().zip(&at.gradient).for_each(|(g, lack)| *g += strength * lack.max(0.0));
+        let (boxes, mut columns, mut count) = (table.boxes(&ceilings), vec![Vec::new(); weights.len()], 0);
+        for (index, &f) in at.f.iter().enumerate() {
+            table.read(index, boxes.as_ref(), f.next_up(), &mut row);
+            for (column, cost) in table.cells(&row).filter(|&(column, cost)| cost - f <= ceilings[column]) {
+                columns[column].push((0, cost - f));
+                count += 1;
+            }
+            if count > MOST_STEP_CELLS {
+                // As if every cell were in use, which can only shorten the step.
+                at.step = at.gradient.iter().map(|lack| strength * lack / at.f.len() as f64).collect();
+                return;
+            }
+        }
+        let step = |(column, cells): (usize, &mut Vec<_>)| match fill(cells, strength * weights[column]) {
+            (least, level) if least.is_finite() => (least - at.g[column]) + level,
+            _ => 0.0,
+        };
+        at.step = columns.iter_mut().enumerate().map(step).collect();
+    }
+
+    fn stiffness(&self) -> Vec<f64> {
+        vec![1.0 / self.table.columns.len() as f64; self.table.columns.len()]
     }
 
     fn curvature(&self, at: &Iterate, strength: f64, _: f64) -> Curvature {

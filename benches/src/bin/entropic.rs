@@ -1,0 +1,50 @@
+//! Runs one approximate method on a workload folder, and prints a line of JSON.
+//!
+//! Usage: `bench-entropic FOLDER METHOD PARAMETER [TOLERANCE]`. For `divergence` the last is the gap.
+
+use ot_benches::{Result, Workload, best_time, peak_megabytes};
+use ot_std::minibatch;
+use ot_std::regularized::{self, Options};
+use serde_json::{Value, json};
+
+/// Small problems are solved until this many cells have been, to get a time that the clock can tell.
+const CELLS_PER_TIMING: usize = 1 << 20;
+
+fn run(workload: &Workload, method: &str, parameter: f64, goal: f64) -> Result<Value> {
+    let (problem, options) = (workload.problem()?, Options::default().tolerance(goal));
+    let of_divergence =
+        |found: regularized::Divergence| (found.status, found.value, found.lower, found.upper, found.iterations);
+    let of_solution =
+        |found: regularized::Solution| (found.status, found.transport_cost, found.lower, found.upper, found.iterations);
+    let (status, value, lower, upper, iterations) = match method {
+        "sinkhorn" => of_solution(regularized::sinkhorn(&problem, parameter, &options)?),
+        "quadratic" => of_solution(regularized::quadratic(&problem, parameter, &options)?),
+        "kl-ball" => of_solution(regularized::kl_ball(&problem, parameter, &options)?),
+        "divergence" => of_divergence(regularized::divergence(&problem, parameter, &options.gap(goal))?),
+        "gradient" => of_divergence(regularized::divergence_gradient(&problem, parameter, &options)?.0),
+        "minibatch" => {
+            let found = minibatch::solve(&problem, parameter as usize, &Default::default())?;
+            (found.status, found.value, found.lower, found.upper, found.batches)
+        }
+        _ => return Err(format!("there is no method {method}").into()),
+    };
+    Ok(json!({ "status": status, "value": value, "lower": lower, "upper": upper, "iterations": iterations }))
+}
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [folder, method, parameter, rest @ ..] = &arguments[..] else {
+        return Err("usage: bench-entropic FOLDER METHOD PARAMETER [TOLERANCE]".into());
+    };
+    let (workload, parameter) = (Workload::load(folder.as_ref())?, parameter.parse()?);
+    let goal = rest.first().map_or(Ok(1e-6), |goal| goal.parse())?;
+    let (rows, columns) = workload.problem()?.shape();
+    let repeats = CELLS_PER_TIMING.div_ceil(rows * columns);
+    let (seconds, line) =
+        best_time(|| (0..repeats).try_fold(Value::Null, |_, _| run(&workload, method, parameter, goal)));
+    let mut line = line?;
+    line["seconds"] = json!(seconds / repeats as f64);
+    line["megabytes"] = json!(peak_megabytes());
+    println!("{line}");
+    Ok(())
+}

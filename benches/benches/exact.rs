@@ -5,17 +5,10 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
+use ot_benches::gaussians;
 use ot_std::{Cost, Metric, Weights};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
-
-fn gaussians(count: usize) -> [Vec<[f64; 2]>; 2] {
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut normal = move || rng.sample::<f64, _>(StandardNormal);
-    let x = (0..count).map(|_| [normal(), normal()]).collect();
-    [x, (0..count).map(|_| [2.0 * normal() + 3.0, 0.5 * normal()]).collect()]
-}
 
 fn desktop(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("ot-std");

@@ -6,6 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ot_std::{Cost, Metric, Points, Problem};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 
 /// Any error: a benchmark just stops on one.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -61,6 +64,14 @@ fn read(folder: &Path, name: &str) -> Result<Option<Array>> {
     let file = npyz::NpyFile::new(BufReader::new(File::open(path)?))?;
     let width = file.shape().last().map_or(1, |&width| width as usize);
     Ok(Some((file.into_vec()?, width)))
+}
+
+/// Two clouds like those of the example problem, for the criterion benchmarks.
+pub fn gaussians(count: usize) -> [Vec<[f64; 2]>; 2] {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut normal = move || rng.sample::<f64, _>(StandardNormal);
+    let x = (0..count).map(|_| [normal(), normal()]).collect();
+    [x, (0..count).map(|_| [2.0 * normal() + 3.0, 0.5 * normal()]).collect()]
 }
 
 /// The least seconds of up to five runs, with the last result. No run begins after three seconds.

@@ -89,7 +89,10 @@ fn padded<T: Float>(lower: T, upper: T) -> Interval<T> {
 /// Intervals that hold eˣ and eˣ - 1.
 pub fn exp_bounds<T: Float>(x: Interval<T>) -> (Interval<T>, Interval<T>) {
     if -T::ONE < x.lower && x.upper < T::ONE {
-        let less_one = padded(x.lower.exponential_less_one(), x.upper.exponential_less_one());
+        let mut less_one = padded(x.lower.exponential_less_one(), x.upper.exponential_less_one());
+        // x <= eˣ - 1 <= 2x from 0 to 1, so a cell without slack is measured exactly.
+        less_one.lower = less_one.lower.larger(x.lower);
+        less_one.upper = less_one.upper.smaller(T::ZERO.larger(x.upper + x.upper));
         (less_one.plus(Interval::ONE), less_one)
     } else {
         let power = padded(x.lower.exponential(), x.upper.exponential()).positive_part();

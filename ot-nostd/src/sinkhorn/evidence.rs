@@ -142,6 +142,12 @@ impl<T: Float> Evidence<T> {
         self.doubt
     }
 
+    /// At least the L1 distance from the rank-one coupling to P + δ⊗δ/Δ, with the floats for δ.
+    #[inline]
+    pub fn misplaced(&self) -> T {
+        self.doubt.mul_up(T::of(6.0))
+    }
+
     /// The L1 error of both marginals.
     pub fn marginal_error(&self) -> T {
         T::TOP.smaller(self.error)
@@ -170,13 +176,14 @@ impl<T: Float> Evidence<T> {
     /// The price of the rank-one repair. It is infinite if a cell is forbidden.
     pub fn rank_one(&self, epsilon: T) -> Surcharge<T> {
         let (total, doubt) = (self.deficit.interval(), self.doubt);
+        let mass = total.upper.add_up(doubt + doubt);
         let filled = |sum: T, largest: T| {
-            let filling = if total.upper > T::ZERO { Interval::point(sum).over(total).upper } else { T::ZERO };
-            filling.add_up(doubt.mul_up(T::of(6.0)).mul_up(largest))
+            // The second bound serves where Δ is zero, or so small that its square has underflowed.
+            let filling = Interval::point(sum).over(total).upper.smaller(mass.mul_up(largest));
+            filling.add_up(self.misplaced().mul_up(largest))
         };
         let worst = T::ONE.smaller(self.worst + self.worst);
-        let mass = total.upper.add_up(doubt + doubt).larger(T::SMALL);
-        let spread = mass.mul_up(log1p_up(worst.mul_up(worst.div_up(mass))));
+        let spread = mass.larger(T::SMALL).mul_up(log1p_up(worst.mul_up(worst.div_up(mass.larger(T::SMALL)))));
         let entropy = epsilon.mul_up(doubt.mul_up(worst).add_up(spread));
         Surcharge {
             objective: filled(self.filling_slack, self.largest_slack).add_up(entropy),

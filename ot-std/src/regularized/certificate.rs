@@ -69,7 +69,7 @@ pub(super) struct Certificate {
 impl Certificate {
     /// Cells whose density is below `negligible` need not be read.
     pub(super) fn new(table: &Table<'_>, iterate: &Iterate, epsilon: f64, negligible: f64) -> Result<Self> {
-        let (f, g, Measurement { rows, columns }) = settle(table, iterate, epsilon, negligible)?;
+        let (f, g, Measurement { rows, least_costs, columns }) = settle(table, iterate, epsilon, negligible)?;
         let mut evidence = Evidence::EMPTY;
         let mut add = |is_row, at: usize, margin: &Margin<f64>| match is_row {
             true => deficit(evidence.add(true, table.rows.share(at), f[at], margin)),
@@ -80,9 +80,17 @@ impl Certificate {
         let right: Vec<f64> = columns.iter().enumerate().map(|(at, excess)| add(false, at, &bare(excess))).collect();
 
         let (mut surcharge, mut largest_cost) = (Surcharge { objective: f64::INFINITY, cost: f64::INFINITY }, 0.0);
+        let (mut least_cost, mut total) = (Sum::ZERO, Sum::ZERO);
+        left.iter().for_each(|&deficit| total.add(deficit));
         if !table.survey.has_forbidden {
             let (sums, largest_slack, largest) = Gauge::new(table, &f, &g, epsilon).filling(&right);
-            left.iter().zip(sums).for_each(|(&deficit, (cost, slack))| evidence.fill(deficit, cost, slack));
+            for (at, (&deficit, (cost, slack))) in left.iter().zip(sums).enumerate() {
+                evidence.fill(deficit, cost.upper, slack);
+                least_cost.add(Interval::point(least_costs[at]).times(table.rows.share(at)).lower);
+                if deficit > 0.0 {
+                    least_cost.add(cost.times(Interval::point(deficit).over(total.interval())).lower);
+                }
+            }
             evidence.cover(largest_slack, largest);
             (surcharge, largest_cost) = (evidence.rank_one(epsilon), largest);
         }
@@ -90,13 +98,11 @@ impl Certificate {
             (evidence.dual(epsilon), evidence.total_deficit(), evidence.marginal_error());
         let exact_lower = evidence.exact_lower();
         let cost = evidence.cost().add_up(surcharge.cost);
-        // Each term of that bound is an estimate plus its error, and no error is above this.
-        let depth = 4.0 * MOST_EXPONENT + table.columns.len() as f64;
-        let error = (6.0 * evidence.doubt() + 2.0 * (depth * ROUNDOFF + negligible)).mul_up(largest_cost);
+        let least_cost = least_cost.interval().lower.add_down(-evidence.misplaced().mul_up(largest_cost));
         let mut certificate = Self {
             repair: Repair::RankOne(left.iter().map(|&d| if d > 0.0 { d / total } else { 0.0 }).collect(), right),
             objective: Interval { lower: dual.lower.max(exact_lower), upper: dual.upper.add_up(surcharge.objective) },
-            cost: Interval { lower: cost.add_down(-2.0 * error).max(exact_lower), upper: cost },
+            cost: Interval { lower: least_cost.max(exact_lower), upper: cost },
             entropy: None,
             f,
             g,

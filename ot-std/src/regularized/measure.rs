@@ -5,6 +5,9 @@
 //! another 1.2 u, since |z| eᶻ <= 1/e below zero. The share and the product add 2 u, and a sum of depth k
 //! adds k u Σ |t|. Underflow costs a term at most two of the smallest floats, times eᶻ for a subnormal
 //! share. The second form keeps the sums accurate at a large ε; the first lets cells be skipped.
+//!
+//! A cell that is skipped or flushed has eᶻ below some t < 1/e and C = f + g - ε z. Since |z| eᶻ falls as z does,
+//! it adds at most t (|f| + |g| + ε |ln t|) to its row's cost, however large its own is.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use ot_nostd::engine::{Directed, Interval, Margin};
@@ -19,6 +22,8 @@ const SAFETY: f64 = 1.01;
 #[derive(Debug)]
 pub(super) struct Measurement {
     pub(super) rows: Vec<Margin<f64>>,
+    /// For each row, at most what its margin's cost is at least.
+    pub(super) least_costs: Vec<f64>,
     /// The relative excess of each column.
     pub(super) columns: Vec<Interval<f64>>,
 }
@@ -70,11 +75,13 @@ impl<'a> Gauge<'a> {
         let sums = || parts.iter().flat_map(|part| &part.0);
         let skipped = if boxes.is_some() { negligible.max(FLUSHED) } else { FLUSHED };
         let largest_cost = survey.largest.abs().max(survey.least.abs());
+        // That of a cell that counts, or that stands in for one that does not.
+        let usual_cost = largest_cost.min(largest(self.f) + largest(self.g) - LEAST_EXPONENT * self.epsilon);
 
-        // What the terms of a line lose to skipping and underflow, and an interval for their sum.
-        let lost = |gain: f64, count: usize| {
+        // What the terms of a line lose to underflow, and an interval for their sum.
+        let underflow = |gain: f64, count: usize| {
             let exponent = SAFETY * gain.max(0.0) / self.epsilon;
-            skipped + 4.0 * count as f64 * f64::from_bits(1) * libm::exp(exponent.min(MOST_EXPONENT + 1.0))
+            4.0 * count as f64 * f64::from_bits(1) * libm::exp(exponent.min(MOST_EXPONENT + 1.0))
         };
         let excess = |terms: f64, size: f64, gain: f64, depth: usize, count: usize| {
             let exponent = gain.max(0.0) / self.epsilon;
@@ -82,17 +89,20 @@ impl<'a> Gauge<'a> {
                 return Interval { lower: -1.0, upper: f64::INFINITY };
             }
             let relative = EXP_ERROR + 3.1 * (1.0 + exponent) + 2.0 + depth as f64;
-            let error = SAFETY * (ROUNDOFF * (relative * size + 1.2 * (1.0 - one)) + lost(gain, count));
+            let error = SAFETY * (ROUNDOFF * (relative * size + 1.2 * (1.0 - one)) + skipped + underflow(gain, count));
             Interval::point(terms).plus(Interval::point(one - 1.0)).plus(Interval { lower: -error, upper: error })
         };
 
         let (rows, columns, depth) = (table.rows.len(), table.columns.len(), 2 * table.blocks() + 3);
-        let margin = |sums: &Sums| {
+        let cost_error = |sums: &Sums| {
             let relative = EXP_ERROR + 3.1 * MOST_EXPONENT + 3.0 + depth as f64;
-            let lost = lost(sums.gain, columns) * largest_cost.max(1.0);
+            let lost = skipped * usual_cost + underflow(sums.gain, columns) * usual_cost.max(1.0);
+            SAFETY * (ROUNDOFF * relative * sums.cost_size + lost)
+        };
+        let margin = |sums: &Sums| {
             Margin {
                 excess: excess(sums.terms, sums.size, sums.gain, depth, columns),
-                cost: sums.cost.add_up(SAFETY * (ROUNDOFF * relative * sums.cost_size + lost)),
+                cost: sums.cost.add_up(cost_error(sums)),
                 // A skipped cell has a positive slack.
                 slack: (-sums.gain.max(0.0)).mul_down(1.0 + 4.0 * ROUNDOFF),
             }
@@ -103,6 +113,7 @@ impl<'a> Gauge<'a> {
         let sizes = if one == 0.0 { &terms } else { &sizes };
         Measurement {
             rows: sums().map(margin).collect(),
+            least_costs: sums().map(|sums| sums.cost.add_down(-cost_error(sums))).collect(),
             columns: terms.iter().zip(sizes).map(|(&terms, &size)| excess(terms, size, gain, depth, rows)).collect(),
         }
     }
@@ -134,9 +145,9 @@ impl<'a> Gauge<'a> {
         Sums { terms, size, cost, cost_size, gain: peak.reduce_max() }
     }
 
-    /// For each row, at least Σ δ C and Σ δ σ⁺, where δ are the columns' deficits; and at least every σ and
+    /// For each row, Σ δ C and at least Σ δ σ⁺, where δ are the columns' deficits; and at least every σ and
     /// every |C|. No cell may be forbidden. A slack errs by at most 2 u (|C| + |f| + |g|).
-    pub(super) fn filling(&self, deficits: &[f64]) -> (Vec<(f64, f64)>, f64, f64) {
+    pub(super) fn filling(&self, deficits: &[f64]) -> (Vec<(Interval<f64>, f64)>, f64, f64) {
         let (table, total) = (self.table, deficits.iter().sum::<f64>());
         let (deficits, g) = (Block::pack(deficits, 0.0), Block::pack(self.g, 0.0));
         let parts = table.map(|rows, row| {
@@ -146,13 +157,15 @@ impl<'a> Gauge<'a> {
             };
             rows.map(each).collect::<Vec<_>>()
         });
-        let largest = |values: &[f64]| values.iter().fold(0.0, |largest, value| value.abs().max(largest));
         let cost = parts.iter().flatten().fold(0.0, |largest, sums| sums[2].max(largest));
         let slack = cost.add_up(largest(self.f)).add_up(largest(self.g));
         let underflow = table.columns.len() as f64 * f64::from_bits(1);
         let relative = (SAFETY * (2 * table.blocks() + 6) as f64 * ROUNDOFF).mul_up(total);
-        let padded = |sum: f64, size: f64| sum.add_up(relative.mul_up(size)).add_up(underflow);
-        let sums = parts.iter().flatten().map(|sums| (padded(sums[0], cost), padded(sums[1], slack)));
+        let padded = |sum: f64, size: f64| {
+            let error = relative.mul_up(size).add_up(underflow);
+            Interval { lower: sum.add_down(-error), upper: sum.add_up(error) }
+        };
+        let sums = parts.iter().flatten().map(|sums| (padded(sums[0], cost), padded(sums[1], slack).upper));
         (sums.collect(), slack, cost)
     }
 
@@ -189,6 +202,10 @@ impl<'a> Gauge<'a> {
         }
         vector::sum(sum)
     }
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 mod cases;
 mod certificates;
 mod divergence;
+mod extremes;
 mod known;
 mod minibatch;
 mod reference;

@@ -4,6 +4,8 @@
 
 use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
+use dashu_ratio::RBig;
+use ot_std::Totals;
 
 use crate::cases::Case;
 
@@ -30,11 +32,17 @@ pub struct Reference {
     pub transport_cost: f64,
 }
 
-/// The points with mass, as shares, and their costs over ε.
-struct Scaled {
+/// The points with mass, as shares, and their costs over ε. A partial problem has its dummy as a row, so it is
+/// transposed if the sources are the heavier side.
+pub struct Dual {
     a: Vec<Big>,
     b: Vec<Big>,
     cost: Vec<Vec<Option<Big>>>,
+    is_transposed: bool,
+    /// Where each column came from.
+    columns: Vec<usize>,
+    epsilon: Big,
+    total: Big,
 }
 
 /// The dual over ε, the plan, and what the columns lack.
@@ -44,7 +52,49 @@ struct Point {
     lack: Vec<Big>,
 }
 
-impl Scaled {
+impl Dual {
+    pub fn new(a: &[f64], b: &[f64], cost: &[f64], totals: Totals, epsilon: f64) -> Self {
+        let exact = |weights: &[f64]| weights.iter().map(|&w| RBig::try_from(w).unwrap()).collect::<Vec<_>>();
+        let total = |weights: &[RBig]| weights.iter().fold(RBig::ZERO, |sum, weight| sum + weight);
+        let round = |x: RBig| -> Big { x.to_float(256).value() };
+        let is_transposed = totals == Totals::Partial && total(&exact(a)) > total(&exact(b));
+        let (mut near, far) = if is_transposed { (exact(b), exact(a)) } else { (exact(a), exact(b)) };
+        let real_rows = near.len();
+        if totals == Totals::Partial {
+            near.push(total(&far) - total(&near));
+        }
+        let with_mass = |weights: &[RBig]| (0..weights.len()).filter(|&at| !weights[at].is_zero()).collect::<Vec<_>>();
+        let shares =
+            |weights: &[RBig]| with_mass(weights).iter().map(|&at| round(&weights[at] / total(weights))).collect();
+        let (columns, epsilon) = (with_mass(&far), big(epsilon));
+        let cell = |i: usize, j: usize| {
+            let cost =
+                if i == real_rows { 0.0 } else { cost[if is_transposed { j * b.len() + i } else { i * b.len() + j }] };
+            cost.is_finite().then(|| big(cost) / &epsilon)
+        };
+        let cost = with_mass(&near).iter().map(|&i| columns.iter().map(|&j| cell(i, j)).collect()).collect();
+        let total = if totals == Totals::Normalize { big(1.0) } else { round(total(&near)) };
+        Self { a: shares(&near), b: shares(&far), cost, is_transposed, columns, epsilon, total }
+    }
+
+    fn scaled(&self, g: &[f64]) -> Vec<Big> {
+        self.columns.iter().map(|&j| big(g[j]) / &self.epsilon).collect()
+    }
+
+    /// Two numbers around the dual at one side's potentials and the best reply to them.
+    pub fn around(&self, f: &[f64], g: &[f64]) -> (Big, Big) {
+        let g = self.scaled(if self.is_transposed { f } else { g });
+        let value = self.at(&g).value;
+        let (rounding, unit) = (self.rounding(&g, &value), &self.total * &self.epsilon);
+        ((&value - &rounding) * &unit, (value + rounding) * unit)
+    }
+
+    /// Above the rounding error of a dual value, which matters where an interval is a point.
+    fn rounding(&self, g: &[Big], value: &Big) -> Big {
+        let size = |x: &Big| x.clone().max(-x);
+        (sum(self.b.iter().zip(g).map(|(b, g)| b * size(g))) + size(value) + big(1.0)) * big(1e-70)
+    }
+
     fn at(&self, g: &[Big]) -> Point {
         let (mut value, mut plan) = (sum(self.b.iter().zip(g).map(|(b, g)| b * g)), Vec::new());
         for (a, costs) in self.a.iter().zip(&self.cost) {
@@ -88,22 +138,9 @@ impl Scaled {
 
 impl Reference {
     pub fn new(case: &Case, g: &[f64]) -> Self {
-        let with_mass = |weights: &[f64]| (0..weights.len()).filter(|&at| weights[at] > 0.0).collect::<Vec<_>>();
-        let (rows, columns, epsilon) = (with_mass(&case.a), with_mass(&case.b), big(case.epsilon));
-        let total = |weights: &[f64]| sum(weights.iter().map(|&weight| big(weight)));
-        let shares =
-            |weights: &[f64], kept: &[usize]| kept.iter().map(|&at| big(weights[at]) / total(weights)).collect();
-        let cost = |i: usize, j: usize| Some(case.cost[i * case.b.len() + j]).filter(|cost| cost.is_finite());
-        let scaled = Scaled {
-            a: shares(&case.a, &rows),
-            b: shares(&case.b, &columns),
-            cost: rows
-                .iter()
-                .map(|&i| columns.iter().map(|&j| cost(i, j).map(|cost| big(cost) / &epsilon)).collect())
-                .collect(),
-        };
+        let scaled = Dual::new(&case.a, &case.b, &case.cost, Totals::Equal, case.epsilon);
         let error = |point: &Point| point.lack.iter().map(|lack| float(lack).abs()).sum::<f64>();
-        let mut g: Vec<Big> = columns.iter().map(|&j| big(g[j]) / &epsilon).collect();
+        let mut g = scaled.scaled(g);
         let (mut point, mut damping) = (scaled.at(&g), 1e-9);
         for steps in 0.. {
             if error(&point) < 1e-30 {
@@ -128,11 +165,11 @@ impl Reference {
             damping = (damping * if improved.is_some() { 1e-3f64 } else { 30.0 }).max(1e-40);
             (g, point) = improved.unwrap_or((g, point));
         }
-        let unit = total(&case.a) * &epsilon;
+        let unit = &scaled.total * &scaled.epsilon;
         let terms = point.plan.iter().flatten().zip(scaled.cost.iter().flatten());
         let transport_cost = sum(terms.filter_map(|(mass, cost)| Some(mass * cost.as_ref()?))) * &unit;
-        let low = &point.value * &unit;
-        let high = &low + total(&case.a) * (big(case.scale) * big(1e-22) + epsilon * big(1e-28));
+        let low = (&point.value - scaled.rounding(&g, &point.value)) * &unit;
+        let high = &low + &scaled.total * (big(case.scale) * big(1e-22) + &scaled.epsilon * big(1e-28));
         Self { value: float(&low), transport_cost: float(&transport_cost), low, high }
     }
 

@@ -66,7 +66,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// A request with ε = 1, a tolerance of 1e-6, 5,000 iterations and one batch of one point.
+    /// A request with ε = 1, a tolerance of 1e-6, 2,000 iterations and one batch of one point.
     pub fn new(id: impl Into<String>, method: Method, problem: Problem) -> Self {
         Self {
             id: id.into(),
@@ -74,7 +74,7 @@ impl Request {
             problem,
             epsilon: 1.0,
             tolerance: 1e-6,
-            max_iterations: 5000,
+            max_iterations: 2000,
             batch_size: 1,
             batches: 1,
             scheme: Scheme::Partition,

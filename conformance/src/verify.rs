@@ -75,6 +75,9 @@ pub fn verify(mut file: ProblemFile, mut answer: Answer, capabilities: &Capabili
     let (method, gave_up) = (request.method, answer.status == Some(Status::NotConverged));
     let case = Case::new(request, capabilities.precision);
     let mut verdict = case.judge(&answer, capabilities)?;
+    if case.reference()?.solved().is_some_and(|solved| !solved.is_proven()) {
+        warnings.push("the problem is too large for big floats: its reference is checked in f64, not proven".into());
+    }
     // A single run may have been stopped on purpose, so giving up is never a fault here.
     if gave_up || answer.status == Some(Status::Feasible) {
         verdict.violations.retain(|violation| violation.check != Check::Convergence);

@@ -70,19 +70,17 @@ pub(super) fn forbidden(draw: &mut Draw) -> Problem {
     avoidable(draw.at_least(2), f64::INFINITY, rarity)
 }
 
-/// The only way around the forbidden cells is dearer than any stand-in for infinity.
+/// A chain of dear cells, which one forbidden cell would let every other row leave for a free one.
+/// The chain is dearer than any stand-in for infinity: a large constant, or a multiple of a cost.
 pub(super) fn dear_detour(draw: &mut Draw) -> Problem {
-    let mut problem = forbidden(draw.exact_sums());
-    let (dear, precision) = (huge(draw), draw.precision);
-    if draw.one_in(2) {
-        problem = problem.map(precision, |cost| cost / draw.one() * dear);
-    } else {
-        // A chain: the one forbidden cell would free every other row to take a cell of no cost.
-        let n = draw.n;
-        draw.reshape(Shape(n, n, Weights::Uniform));
-        let link = |i: usize, j: usize| [(i == j, 1.0), (i + 1 == j, 0.0)].into_iter().find(|link| link.0);
-        problem = draw.matrix(|draw, i, j| link(i, j).map_or(f64::INFINITY, |link| link.1 * draw.one()));
-    }
+    let n = draw.at_least(2).n;
+    let dear = draw.power((0, 1000), (0, 110), (0, 24));
+    draw.reshape(Shape(n, n, Weights::Uniform));
+    let problem = draw.matrix(|_, i, j| match j.checked_sub(i) {
+        Some(0) => dear,
+        Some(1) => 0.0,
+        _ => f64::INFINITY,
+    });
     draw.shuffled(&problem)
 }
 

@@ -19,7 +19,7 @@ use crate::judge::relation::RELATIONS;
 use crate::{Capabilities, Case, Check, METHODS, Method, Precision};
 use draw::Weights::{Counts, Decimal, Degenerate, Dyadic, Normalized, Uniform};
 use draw::{Draw, Shape};
-use families::{Build, named};
+use families::{Build, Family, named};
 use recipe::Twist;
 
 /// The newest version of the suite. A version's cases never change.
@@ -52,6 +52,36 @@ const LARGE_SHAPES: [Shape; 9] = [
     Shape(1025, 9, Uniform),
 ];
 
+/// The families that also get a size at which solvers switch to another code path.
+const LARGE_FAMILIES: [&str; 10] = [
+    "ties",
+    "near-ties",
+    "one-huge-cost",
+    "negative-costs",
+    "forbidden",
+    "zero-weights",
+    "sliver-atom",
+    "duplicates",
+    "far-from-origin",
+    "planted",
+];
+
+/// The cases of independent minibatches: a family, the batch size and the shape.
+const INDEPENDENT: [(&str, usize, Shape); 12] = [
+    ("plain", 1, Shape(3, 3, Dyadic)),
+    ("points", 1, Shape(3, 3, Dyadic)),
+    ("points", 1, Shape(3, 3, Uniform)),
+    ("plain", 2, Shape(3, 3, Dyadic)),
+    ("points", 2, Shape(3, 3, Uniform)),
+    ("plain", 3, Shape(3, 3, Uniform)),
+    ("points", 3, Shape(8, 8, Dyadic)),
+    ("plain", 8, Shape(8, 8, Uniform)),
+    ("points", 8, Shape(8, 8, Uniform)),
+    ("identical", 1, Shape(3, 3, Uniform)),
+    ("identical", 2, Shape(3, 3, Dyadic)),
+    ("identical", 3, Shape(3, 3, Uniform)),
+];
+
 /// Tries at a random case that the solver's promises cover, before one is left out.
 const ATTEMPTS: usize = 200;
 
@@ -73,77 +103,99 @@ pub fn fixed(method: Method, precision: Precision) -> &'static [Case] {
 }
 
 fn build_fixed(method: Method, precision: Precision) -> Vec<Case> {
-    let families = families::of(method, precision);
-    if families.is_empty() {
-        return Vec::new();
+    let mut list = List { method, precision, cases: Vec::new() };
+    if !families::of(method, precision).is_empty() {
+        list.add_families();
+        list.add_twists();
+        list.add_relations();
+        list.cases.extend(hard::hard(method, precision));
+        list.cases.extend(hard::invalid(method, precision));
+        list.add_large();
     }
-    let make = |group: &str, number: usize, family, twist, shape| {
-        let id = format!("{method}/{precision}/{group}/{}", number + 1);
-        let mut draw = Draw::new(&id, precision, shape);
-        recipe::case(id, method, family, twist, &mut draw)
-    };
-    // Cases alternate between a matrix and points, where the method takes both.
-    let either =
-        |number: usize| named(if method == Method::Divergence || number % 2 == 1 { "points" } else { "plain" });
-    let mut cases = Vec::new();
-    for family in &families {
-        let count = match (method, &family.build) {
-            (Method::Exact, Build::Drawn(_)) => SHAPES.len(),
-            (Method::Sinkhorn, Build::Known(..)) => 2,
-            _ => 5,
+    list.cases
+}
+
+/// The fixed cases of one method and precision, plain and small ones first.
+struct List {
+    method: Method,
+    precision: Precision,
+    cases: Vec<Case>,
+}
+
+impl List {
+    fn add(&mut self, group: &str, number: usize, family: &Family, twist: Twist, shape: Shape) -> &mut Case {
+        let id = format!("{}/{}/{group}/{}", self.method, self.precision, number + 1);
+        let mut draw = Draw::new(&id, self.precision, shape);
+        self.cases.push_mut(recipe::case(id, self.method, family, twist, &mut draw))
+    }
+
+    /// A matrix and points in turn, where the method takes both.
+    fn either(&self, number: usize) -> &'static Family {
+        named(if self.method == Method::Divergence || number % 2 == 1 { "points" } else { "plain" })
+    }
+
+    fn add_families(&mut self) {
+        for family in families::of(self.method, self.precision) {
+            let count = match (self.method, &family.build) {
+                (Method::Exact, Build::Drawn(_)) => SHAPES.len(),
+                (Method::Sinkhorn, Build::Known(..)) => 2,
+                _ => 5,
+            };
+            for (number, shape) in SHAPES.into_iter().take(count).enumerate() {
+                self.add(family.name, number, family, Twist::None, shape);
+            }
+        }
+    }
+
+    fn add_twists(&mut self) {
+        for (twist, count) in twists(self.method) {
+            let group = twist.purpose().map_or("", |purpose| purpose.0);
+            for number in 0..count {
+                self.add(group, number, self.either(number / 2), twist, SHAPES[number % 5 + 1]);
+            }
+        }
+        if self.method == Method::Minibatch {
+            for (number, (family, size, shape)) in INDEPENDENT.into_iter().enumerate() {
+                self.add("independent", number, named(family), Twist::Independent(size), shape);
+            }
+        }
+    }
+
+    fn add_relations(&mut self) {
+        let shapes = [Shape(4, 3, Dyadic), Shape(4, 5, Dyadic), Shape(4, 4, Uniform), Shape(3, 3, Uniform)];
+        for relation in relations(self.method) {
+            for (number, shape) in shapes.into_iter().enumerate() {
+                let (family, twist, shape) = match relation {
+                    Check::Triangle => (named("points"), Twist::None, shape),
+                    Check::MinibatchShrinks => (self.either(number), Twist::Independent(1), Shape(4, 4, shape.2)),
+                    _ => (self.either(number), Twist::None, shape),
+                };
+                let case = self.add(relation.name(), number, family, twist, shape);
+                (case.bug_class, case.why, case.relation) = ("relation", relation.invariant().into(), Some(relation));
+            }
+        }
+    }
+
+    fn add_large(&mut self) {
+        let (shapes, forms, twist) = match self.method {
+            Method::Exact => (&LARGE_SHAPES[..], 2, Twist::None),
+            Method::NorthWest => (&LARGE_SHAPES[..], 1, Twist::None),
+            Method::Sinkhorn => (&LARGE_SHAPES[..], 2, Twist::Repeated),
+            // A divergence also solves n × n and m × m, so its thin cases would be huge.
+            Method::Divergence => (&LARGE_SHAPES[..6], 1, Twist::Repeated),
+            _ => return,
         };
-        let shapes = SHAPES.into_iter().take(count).enumerate();
-        cases.extend(shapes.map(|(number, shape)| make(family.name, number, family, Twist::None, shape)));
-    }
-    for (twist, count) in twists(method) {
-        let group = twist.purpose().map_or("", |purpose| purpose.0);
-        cases.extend((0..count).map(|number| make(group, number, either(number / 2), twist, SHAPES[number % 5 + 1])));
-    }
-    if method == Method::Minibatch {
-        let plans = [1, 1, 2, 2, 3, 8].map(|size| ["plain", "points"].map(|family| (family, size))).concat();
-        for (number, (family, size)) in plans.into_iter().chain([("identical", 2), ("identical", 3)]).enumerate() {
-            let shape = if size == 8 || number % 4 >= 2 && family != "identical" {
-                Shape(8, 8, Uniform)
-            } else {
-                Shape(3, 3, [Dyadic, Uniform][number / 13])
-            };
-            cases.push(make("independent", number, named(family), Twist::Independent(size), shape));
+        if self.method == Method::Exact {
+            for (number, name) in LARGE_FAMILIES.into_iter().enumerate() {
+                self.add(name, SHAPES.len(), named(name), twist, Shape(70, 66 + number, Dyadic));
+            }
         }
-    }
-    for relation in relations(method) {
-        for (number, shape) in [Shape(4, 3, Dyadic), Shape(4, 5, Dyadic), Shape(4, 4, Uniform), Shape(3, 3, Uniform)]
-            .into_iter()
-            .enumerate()
-        {
-            let family = if relation == Check::Triangle { named("points") } else { either(number) };
-            let mut case = match relation {
-                Check::MinibatchShrinks => {
-                    make(relation.name(), number, family, Twist::Independent(1), Shape(4, 4, shape.2))
-                }
-                _ => make(relation.name(), number, family, Twist::None, shape),
-            };
-            (case.bug_class, case.why, case.relation) = ("relation", relation.invariant().into(), Some(relation));
-            cases.push(case);
-        }
-    }
-    cases.extend(hard::hard(method, precision));
-    cases.extend(hard::invalid(method, precision));
-    if method != Method::Minibatch {
-        let twist = if matches!(method, Method::Sinkhorn | Method::Divergence) { Twist::Repeated } else { Twist::None };
-        // A divergence also solves n × n and m × m, so its thin cases would be huge.
-        let shapes = &LARGE_SHAPES[..if method == Method::Divergence { 6 } else { LARGE_SHAPES.len() }];
-        let forms = if matches!(method, Method::Exact | Method::Sinkhorn) { 2 } else { 1 };
+        let (bug_class, why) = Twist::Repeated.purpose().unwrap_or_default();
         for number in 0..forms * shapes.len() {
-            let mut case = make("tiles", number, either(number), twist, shapes[number / forms]);
-            (case.bug_class, case.why) =
-                Twist::Repeated.purpose().map(|(class, why)| (class, why.into())).unwrap_or_default();
-            cases.push(case);
-        }
-        if method == Method::Exact {
-            cases.push(make("planted", 5, named("planted"), twist, Shape(131, 127, Degenerate)));
+            let case = self.add(bug_class, number, self.either(number), twist, shapes[number / forms]);
+            (case.bug_class, case.why) = (bug_class, why.into());
         }
     }
-    cases
 }
 
 /// The unusual parameters of a method, each with its number of fixed cases.
@@ -170,7 +222,6 @@ fn relations(method: Method) -> impl Iterator<Item = Check> {
         Check::EpsilonMonotone => method == Method::Sinkhorn,
         Check::MinibatchShrinks => method == Method::Minibatch,
         Check::CostShift => matches!(method, Method::Exact | Method::NorthWest | Method::Sinkhorn),
-        Check::Permutation | Check::Symmetry => matches!(method, Method::Exact | Method::Sinkhorn | Method::Divergence),
         _ => matches!(method, Method::Exact | Method::Sinkhorn | Method::Divergence),
     })
 }

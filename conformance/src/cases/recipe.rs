@@ -46,6 +46,10 @@ impl Twist {
 }
 
 pub(super) fn case(id: String, method: Method, family: &Family, twist: Twist, draw: &mut Draw) -> Case {
+    // Libraries differ on whether a batch weighs 1 or M, so minibatch cases have a total of 1.
+    if method == Method::Minibatch && draw.style == Weights::Counts {
+        draw.style = Weights::Decimal;
+    }
     let asked = Shape(draw.n, draw.m, draw.style);
     match twist {
         Twist::Repeated => draw.reshape(Shape(4, 5, Weights::Dyadic)),
@@ -54,9 +58,6 @@ pub(super) fn case(id: String, method: Method, family: &Family, twist: Twist, dr
             draw.reshape(Shape(atoms, atoms, draw.style));
         }
         _ => {}
-    }
-    if method == Method::Minibatch && draw.style == Weights::Counts {
-        draw.style = Weights::Decimal;
     }
     let (mut problem, known) = match family.build {
         Build::Drawn(build) => (build(draw), None),

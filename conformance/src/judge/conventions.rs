@@ -10,8 +10,8 @@ use crate::proof::numbers::float;
 use crate::proof::optimum::{Proven, prove};
 use crate::{Metric, Problem};
 
-/// A match must be this many times closer to the number than the right answer is, or it could be
-/// chance.
+/// A match must be this many times closer to the number than the right answer is, and than zero is,
+/// or it could be chance.
 const CLOSER: f64 = 20.0;
 /// The most cells of a problem that is solved again under other metrics.
 const CELL_LIMIT: usize = 400;
@@ -19,9 +19,12 @@ const CELL_LIMIT: usize = 400;
 /// The first candidate that matches `got`. They are computed only as far as needed.
 fn first_match(target: Target, got: f64, candidates: impl IntoIterator<Item = (f64, &'static str)>) -> Option<String> {
     let relative = target.slack / target.value.abs().max(target.slack);
-    let slack = target.slack.max(relative * got.abs()).min((got - target.value).abs() / CLOSER);
+    let chance = (got - target.value).abs().min(got.abs()) / CLOSER;
+    let slack = target.slack.max(relative * got.abs());
     let mut candidates = candidates.into_iter();
-    candidates.find(|(value, _)| (value - got).abs() <= slack).map(|(_, name)| name.into())
+    candidates
+        .find(|(value, _)| (value - got).abs() <= slack && (value - got).abs() < chance)
+        .map(|(_, name)| name.into())
 }
 
 /// What any method may do to its value at the end.

@@ -107,6 +107,15 @@ impl Reference {
 }
 
 impl Solved {
+    /// Whether every entropic term was small enough for a proof.
+    pub(crate) fn is_proven(&self) -> bool {
+        match &self.detail {
+            Detail::Entropic(term) => term.optimum.is_proven,
+            Detail::Divergence(terms) => terms.iter().all(|term| term.optimum.is_proven),
+            _ => true,
+        }
+    }
+
     fn new(request: &Request, optimum: Optimum, precision: Precision) -> Result<Self, Error> {
         let problem = &request.problem;
         let tolerance = Tolerance::new(problem, &optimum.flows, precision);

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use ot_nostd::{Cost, Entry, Error, Float, Matrix, Number, Points, Problem, Workspace, sinkhorn};
+use ot_nostd::{Cost, Error, Float, Matrix, Number, Points, Problem, Workspace, sinkhorn};
 
+use super::{bounded, entries};
 use crate::closure::{narrow, widen};
 use crate::{Answer, Description, Element, Method, Request, Solver, Status};
 
@@ -124,9 +125,7 @@ fn solve<T: Kind, C: Cost<T>>(request: &Request, cost: C, among: Among<C>) -> Re
         Method::NorthWest => simplex.north_west(&problem)?,
         _ => return T::approximate(request, &problem, among),
     };
-    let mut answer = Answer::new(super::status(report.status));
-    [answer.value, answer.lower, answer.upper] =
-        [report.value, report.lower, report.upper].map(|value| Some(T::total(value)));
+    let mut answer = bounded(report.status, [report.value, report.lower, report.upper].map(T::total));
     answer.entries = entries(simplex.plan());
     if request.method == Method::Exact {
         let (mut f, mut g) = (a.clone(), b.clone());
@@ -134,10 +133,6 @@ fn solve<T: Kind, C: Cost<T>>(request: &Request, cost: C, among: Among<C>) -> Re
         (answer.f, answer.g) = (Some(widen(&f)), Some(widen(&g)));
     }
     Ok(answer)
-}
-
-fn entries<T: Element>(plan: impl Iterator<Item = Entry<T>>) -> Option<Vec<(usize, usize, f64)>> {
-    Some(plan.map(|entry| (entry.row, entry.column, entry.mass.to_f64())).collect())
 }
 
 fn entropic<T: Element + Float, C: Cost<T>>(
@@ -150,15 +145,11 @@ fn entropic<T: Element + Float, C: Cost<T>>(
         .max_iterations(request.max_iterations.try_into().unwrap_or(u32::MAX));
     let mut workspace = sinkhorn::Workspace::<T, NODES>::new();
     let mut solver = workspace.sinkhorn();
-    let stating = |status, figures: [T; 4]| {
-        let mut answer = Answer::new(super::status(status));
-        [answer.value, answer.lower, answer.upper, answer.marginal_error] = figures.map(|figure| Some(figure.to_f64()));
-        answer
-    };
     match (request.method, among) {
         (Method::Sinkhorn, _) => {
             let report = solver.solve(problem, options)?;
-            let mut answer = stating(report.status, [report.value, report.lower, report.upper, report.marginal_error]);
+            let mut answer = bounded(report.status, [report.value, report.lower, report.upper].map(T::to_f64));
+            answer.marginal_error = Some(report.marginal_error.to_f64());
             // It is infinite where the core could not repair the plan.
             answer.transport_cost = Some(report.transport_cost.to_f64()).filter(|cost| *cost != f64::INFINITY);
             let plan = solver.plan(problem)?;
@@ -170,7 +161,7 @@ fn entropic<T: Element + Float, C: Cost<T>>(
         }
         (Method::Divergence, Some((sources, targets))) => {
             let found = solver.divergence(problem, sources, targets, options)?;
-            Ok(stating(found.status, [found.value, found.lower, found.upper, found.marginal_error]))
+            Ok(bounded(found.status, [found.value, found.lower, found.upper].map(T::to_f64)))
         }
         _ => Ok(Answer::new(Status::Unsupported)),
     }

@@ -1,8 +1,9 @@
 //! `ot-std` as a solver under test. It is given points wherever a case has them.
 
-use ot_std::{Cost, Plan, Points, Problem, exact};
+use ot_std::{Cost, Points, Problem, exact, minibatch, regularized};
 
-use crate::{Answer, Description, Method, Precision, Request, Solver, Status};
+use super::{bounded, entries};
+use crate::{Answer, Description, METHODS, Method, Precision, Request, Scheme, Solver, Status};
 
 /// The solvers of `ot-std`.
 ///
@@ -16,11 +17,11 @@ pub struct Std;
 
 impl Solver for Std {
     fn describe(&self) -> Description {
-        super::describe("ot-std", &[Method::Exact, Method::NorthWest], Precision::F64)
+        super::describe("ot-std", METHODS, Precision::F64)
     }
 
     fn solve(&mut self, request: &Request) -> Answer {
-        solve(request).unwrap_or_else(|error| Answer::rejected(error.kind().name(), error.to_string()))
+        solve(request).unwrap_or_else(|error| Answer::from(&error))
     }
 }
 
@@ -33,20 +34,39 @@ fn solve(request: &Request) -> ot_std::Result<Answer> {
         None => Cost::matrix(given.n(), given.m(), &given.cost)?,
     };
     let problem = Problem::new(&given.a, &given.b, cost)?;
+    let stopping = regularized::Options::default().tolerance(request.tolerance).max_iterations(request.max_iterations);
     Ok(match request.method {
-        Method::Exact => from_exact(exact::solve(&problem, &exact::Options::default())?),
-        Method::NorthWest => from_exact(exact::north_west(&problem, &exact::Options::default())?),
+        Method::Exact => Answer::from(&exact::solve(&problem, &exact::Options::default())?),
+        Method::NorthWest => Answer::from(&exact::north_west(&problem, &exact::Options::default())?),
+        Method::Sinkhorn => {
+            let solution = regularized::sinkhorn(&problem, request.epsilon, &stopping)?;
+            let mut answer = bounded(solution.status, [solution.value, solution.lower, solution.upper]);
+            (answer.transport_cost, answer.entropy) = (Some(solution.transport_cost), Some(solution.entropy));
+            (answer.marginal_error, answer.iterations) = (Some(solution.marginal_error), Some(solution.iterations));
+            answer.entries = entries(solution.plan(&problem).entries().iter().copied());
+            (answer.f, answer.g) = (Some(solution.f), Some(solution.g));
+            answer
+        }
+        Method::Divergence => {
+            let (found, gradient) = regularized::divergence_gradient(&problem, request.epsilon, &stopping)?;
+            let mut answer = bounded(found.status, [found.value, found.lower, found.upper]);
+            answer.marginal_error = Some(found.marginal_error);
+            answer.grad_x = Some(gradient.x.iter().map(<[f64]>::to_vec).collect());
+            answer
+        }
+        Method::Minibatch => {
+            let scheme = match request.scheme {
+                Scheme::Partition => minibatch::Scheme::Partition,
+                Scheme::Independent => minibatch::Scheme::Independent,
+            };
+            let options =
+                minibatch::Options::default().scheme(scheme).batches(request.batches as u64).seed(request.seed);
+            let solution = minibatch::solve(&problem, request.batch_size, &options)?;
+            let mut answer = bounded(solution.status, [solution.value, solution.lower, solution.upper]);
+            answer.standard_error = solution.standard_error;
+            answer.entries = entries(solution.plan.entries().iter().copied());
+            answer
+        }
         _ => Answer::new(Status::Unsupported),
     })
-}
-
-fn entries(plan: &Plan) -> Option<Vec<(usize, usize, f64)>> {
-    Some(plan.entries().iter().map(|entry| (entry.row, entry.column, entry.mass)).collect())
-}
-
-fn from_exact(solution: exact::Solution) -> Answer {
-    let mut answer = Answer::new(super::status(solution.status));
-    (answer.value, answer.lower, answer.upper) = (Some(solution.value), Some(solution.lower), Some(solution.upper));
-    (answer.entries, answer.f, answer.g) = (entries(&solution.plan), Some(solution.f), Some(solution.g));
-    answer
 }

@@ -15,10 +15,6 @@ pub(crate) fn estimate(problem: &Problem, epsilon: f64, reach: f64) -> Option<(f
         return None;
     }
     let iterate = Iterate::solve(&problem, epsilon, reach);
-    let weighted = problem.weights().zip(iterate.f.iter().chain(&iterate.g));
-    let objective: f64 = weighted.map(|(weight, potential)| weight * potential).sum();
-    let allowed = problem.cells().filter(|cell| cell.2.is_finite());
-    let cost = allowed.map(|(i, j, cost)| problem.a[i] * problem.b[j] * iterate.exponent(i, j).exp() * cost);
     let total = float(&masses.total);
-    Some((total * objective, total * cost.sum::<f64>()))
+    Some((total * iterate.objective(), total * iterate.transport_cost()))
 }

@@ -60,6 +60,19 @@ impl<'a> Iterate<'a> {
         (self.f[i] + self.g[j] - self.problem.at(i, j)) / self.epsilon
     }
 
+    pub(super) fn mass(&self, i: usize, j: usize) -> f64 {
+        self.problem.a[i] * self.problem.b[j] * self.exponent(i, j).exp()
+    }
+
+    /// The dual value, which needs no term for the mass since the rows are met.
+    pub(super) fn objective(&self) -> f64 {
+        self.problem.weights().zip(self.f.iter().chain(&self.g)).map(|(weight, potential)| weight * potential).sum()
+    }
+
+    pub(super) fn transport_cost(&self) -> f64 {
+        self.problem.cells().filter(|cell| cell.2.is_finite()).map(|(i, j, cost)| self.mass(i, j) * cost).sum()
+    }
+
     fn fit_rows(&mut self) {
         let problem = self.problem;
         for i in 0..problem.n() {

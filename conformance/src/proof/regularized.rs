@@ -11,6 +11,7 @@ use super::enclosure::Enclosure;
 use super::merge::Merged;
 use super::newton::Iterate;
 use super::numbers::{Dyadic, Flow, Masses, cost_of, dyadic, float, fraction, rational, total};
+use super::propose;
 use super::repair::repair;
 use crate::{Error, Problem};
 
@@ -22,12 +23,16 @@ const WILD: f64 = 1600.0;
 /// The most distinct targets, or cells, for Newton steps and big exponentials within seconds.
 const TARGET_LIMIT: usize = 300;
 const CELL_LIMIT: usize = 40_000;
+/// The largest marginal error of potentials that serve as a reference without a proof.
+const FLOAT_CHECK_LIMIT: f64 = 1e-7;
 /// The most textbook iterations that are counted to decide whether a case is easy.
-const EASY_SWEEPS: usize = 200;
+const EASY_SWEEPS: usize = 100;
 
 /// An entropic optimum, with proven bounds on how far each figure is from the truth.
 #[derive(Clone, Debug)]
 pub(crate) struct Regularized {
+    /// False for a problem so large that the bounds below are only estimates.
+    pub is_proven: bool,
     /// The objective lies between these two.
     pub lower: RBig,
     pub upper: RBig,
@@ -49,14 +54,12 @@ impl Regularized {
     /// Proves the optimum of a feasible problem. `reach` is the size of the costs that join its
     /// atoms, from which ε-scaling starts.
     pub(crate) fn prove(problem: &Problem, masses: &Masses, epsilon: f64, reach: f64) -> Result<Self, Error> {
-        let Merged { problem, masses, rows, columns } = Merged::of(problem, masses);
-        if problem.m() > TARGET_LIMIT || problem.cost.len() > CELL_LIMIT {
-            return Err(Error::Unproven(format!(
-                "entropic optima are proven up to {CELL_LIMIT} distinct cells and {TARGET_LIMIT} targets"
-            )));
+        let merged = Merged::of(problem, masses);
+        if merged.problem.m() > TARGET_LIMIT || merged.problem.cost.len() > CELL_LIMIT {
+            return Self::check_in_floats(merged, epsilon);
         }
+        let Merged { problem, masses, rows, columns } = merged;
         let iterate = Iterate::solve(&problem, epsilon, reach);
-        let unproven = || Error::Unproven("the entropic potentials did not converge".into());
         let (dual, gap, flows) = bound(&problem, &masses, epsilon, &iterate).ok_or_else(unproven)?;
 
         let mut merged_plan = vec![vec![0.0; problem.m()]; problem.n()];
@@ -72,6 +75,7 @@ impl Regularized {
         let cost_error = distance * live_cost.max(size(&iterate.f) + size(&iterate.g))
             + 4.0 * (float(&gap) + epsilon * mass * (DEAD / 2.0).exp());
         Ok(Self {
+            is_proven: true,
             upper: &dual + gap,
             lower: dual,
             transport_cost: float(&cost_of(&problem, &flows).ok_or_else(unproven)?),
@@ -82,6 +86,34 @@ impl Regularized {
             rows,
             columns,
             merged_plan,
+        })
+    }
+
+    /// For a problem too large for big floats. The Gibbs plan of proposed potentials is optimal for
+    /// its own marginals, so the errors follow, to first order, from how far those are off.
+    fn check_in_floats(Merged { problem, masses, rows, columns }: Merged, epsilon: f64) -> Result<Self, Error> {
+        let proposed = propose::entropic(&problem, epsilon).map_err(|error| Error::Unproven(error.to_string()))?;
+        let iterate = Iterate::new(&problem, epsilon, proposed);
+        let (mass, sensitivity) = (float(&masses.total), sensitivity(&problem, &iterate));
+        let off = iterate.marginal_error() + problem.cost.len() as f64 * f64::EPSILON;
+        let cost_error = 4.0 * mass * off * (sensitivity + epsilon);
+        if !(off < FLOAT_CHECK_LIMIT && cost_error.is_finite()) {
+            return Err(unproven());
+        }
+        let objective = rational(mass * iterate.objective());
+        let row = |i| (0..problem.m()).map(|j| mass * iterate.mass(i, j)).collect();
+        Ok(Self {
+            is_proven: false,
+            lower: &objective - rational(cost_error),
+            upper: objective + rational(cost_error),
+            transport_cost: mass * iterate.transport_cost(),
+            cost_error,
+            distance: mass * off * problem.n().min(problem.m()) as f64,
+            sensitivity,
+            textbook_errors: Vec::new(),
+            merged_plan: (0..problem.n()).map(row).collect(),
+            rows,
+            columns,
         })
     }
 
@@ -100,6 +132,10 @@ impl Regularized {
     pub(crate) fn width(&self) -> f64 {
         float(&(&self.upper - &self.lower))
     }
+}
+
+fn unproven() -> Error {
+    Error::Unproven("the entropic potentials did not converge".into())
 }
 
 /// A lower bound on D, a bound on how far the objective of a coupling is above that, and the

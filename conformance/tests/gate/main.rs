@@ -1,0 +1,9 @@
+//! The gate on our solvers, on plain correct ones, and on faulty ones.
+
+mod correct;
+mod faulty;
+mod faulty_entropic;
+mod faulty_exact;
+mod ours;
+mod reports;
+mod textbook;

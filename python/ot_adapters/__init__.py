@@ -1,0 +1,1 @@
+"""Adapters that let `ot conform` judge other optimal transport libraries."""

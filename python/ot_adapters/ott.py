@@ -1,0 +1,68 @@
+"""OTT-JAX's Sinkhorn and its divergence: `ot conform -- python -m ot_adapters.ott`.
+
+It is run in double precision, on probability vectors and finite costs. JAX compiles once for each
+shape, which is most of the time that a run takes.
+"""
+
+from typing import Any
+
+import jax  # type: ignore[import-not-found,unused-ignore]
+import ott  # type: ignore[import-not-found,unused-ignore]
+
+from .protocol import Message, serve
+
+COSTS: dict[str, Any] = {
+    "sqeuclidean": ott.geometry.costs.SqEuclidean,
+    "euclidean": ott.geometry.costs.Euclidean,
+}
+DESCRIPTION = {
+    "name": f"OTT-JAX {ott.__version__}",
+    "methods": ["sinkhorn", "divergence"],
+    "lacks": ["forbidden-cells", "any-total", "validation"],
+    "potentials": "absolute",
+    "per_method": {"divergence": {"metrics": list(COSTS)}},
+}
+
+
+def sinkhorn(given: Message, max_iterations: int) -> tuple[Any, Message]:
+    geometry = ott.geometry.geometry.Geometry(given["cost"], epsilon=given["epsilon"])
+    limits = {"threshold": given["tolerance"], "max_iterations": max_iterations}
+    out = ott.solvers.linear.solve(geometry, given["a"], given["b"], **limits)
+    reply = {
+        "value": out.reg_ot_cost,
+        "transport_cost": out.primal_cost,
+        "plan": out.matrix,
+    }
+    return out.converged, reply | {"f": out.f, "g": out.g}
+
+
+def divergence(given: Message, max_iterations: int, metric: str) -> tuple[Any, Message]:
+    limits = {"threshold": given["tolerance"], "max_iterations": max_iterations}
+    options = {key: given[key] for key in ("a", "b", "epsilon")} | {"solve_kwargs": limits}
+
+    def of_points(x: Any) -> Any:
+        sinkdiv = ott.tools.sinkhorn_divergence.sinkdiv
+        return sinkdiv(x, given["y"], cost_fn=COSTS[metric](), **options)
+
+    (value, out), gradient = jax.value_and_grad(of_points, has_aux=True)(given["x"])
+    return jax.numpy.array(out.converged).all(), {"value": value, "grad_x": gradient}
+
+
+COMPILED_SINKHORN = jax.jit(sinkhorn, static_argnums=1)
+COMPILED_DIVERGENCE = jax.jit(divergence, static_argnums=(1, 2))
+
+
+def solve(request: Message) -> Message:
+    given = {key: float(request[key]) for key in ("epsilon", "tolerance")}
+    given |= {key: request[key] for key in ("a", "b", "cost")}
+    if request["method"] == "sinkhorn":
+        converged, reply = COMPILED_SINKHORN(given, request["max_iterations"])
+    else:
+        given |= {key: request[key] for key in "xy"}
+        converged, reply = COMPILED_DIVERGENCE(given, request["max_iterations"], request["metric"])
+    return {"status": "converged" if converged else "not-converged", **reply}
+
+
+if __name__ == "__main__":
+    jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call,unused-ignore]
+    serve(DESCRIPTION, solve)

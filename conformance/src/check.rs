@@ -103,11 +103,15 @@ pub struct Violation {
     /// What was expected and what came, with the convention that explains it if one does.
     pub message: String,
     /// The right number, or the bound that was crossed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expected: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_number")]
+    pub expected: Option<f64>,
     /// The solver's number.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub got: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_number")]
+    pub got: Option<f64>,
+}
+
+fn as_number<S: Serializer>(figure: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    figure.map(Number).serialize(serializer)
 }
 
 impl Violation {

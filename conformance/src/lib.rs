@@ -46,10 +46,11 @@ pub use closure::{Element, FnSolver, IntoAnswer, exact, from_fn, north_west, sin
 pub use error::Error;
 pub use gate::{Failure, Gate, KnownFailures, Report, Smallest, assert_conforms};
 pub use judge::{Outcome, Verdict};
-pub use ot_std::format::{Method, Status};
+pub use ot_std::format::{Method, ProblemFile, Status};
+pub use ot_std::minibatch::Scheme;
 pub use precision::Precision;
 pub use problem::{Clouds, Metric, Problem};
-pub use request::{Request, Scheme};
+pub use request::Request;
 pub use solver::{Attempt, Solver};
 pub use verify::{Verification, verify};
 

@@ -184,6 +184,11 @@ impl Problem {
         Self::between(problem.a, problem.b, clouds, precision)
     }
 
+    /// The matrix problem with each cost changed.
+    pub(crate) fn with_costs(&self, change: impl Fn(f64) -> f64) -> Self {
+        Self::from_fn(self.a.clone(), self.b.clone(), |i, j| change(self.at(i, j)))
+    }
+
     /// The sources against themselves, if there are points.
     pub(crate) fn onto_itself(&self, precision: Precision) -> Option<Self> {
         let Clouds { x, metric, .. } = self.points.clone()?;

@@ -3,30 +3,10 @@
 use ot_std::format::ProblemFile;
 
 use crate::problem::Clouds;
-use crate::{Error, Method, Metric, Precision, Problem};
+use crate::{Error, Method, Metric, Precision, Problem, Scheme};
 
 /// The most cells that the judge holds in memory: 1 GiB of costs.
 const CELL_LIMIT: usize = 1 << 27;
-
-/// How minibatches are drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Scheme {
-    /// Shuffled partitions, which use all the mass once per epoch.
-    Partition,
-    /// Independent draws with replacement.
-    Independent,
-}
-
-impl Scheme {
-    /// The word in the protocol.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Partition => "partition",
-            Self::Independent => "independent",
-        }
-    }
-}
 
 /// A problem, a method and that method's parameters. Other methods' parameters mean nothing.
 ///
@@ -117,12 +97,17 @@ impl Request {
     }
 
     pub(crate) fn method_of(file: &ProblemFile) -> Method {
-        file.method.unwrap_or(if file.epsilon.is_some() { Method::Sinkhorn } else { Method::Exact })
+        let implied = [
+            file.epsilon.or(file.kl_radius).map(|_| Method::Sinkhorn),
+            file.gamma.map(|_| Method::Quadratic),
+            file.batch_size.map(|_| Method::Minibatch),
+        ];
+        file.method.or(implied.into_iter().flatten().next()).unwrap_or(Method::Exact)
     }
 
-    /// Reads a request or a problem file. Without a `method` it is Sinkhorn if there is an
-    /// `epsilon`, and exact if not. Omitted weights are 1/n, and omitted costs those of the points,
-    /// both rounded to `precision`.
+    /// Reads a request or a problem file. Without a `method` it is the one whose parameter is
+    /// given, such as `epsilon`, or else exact. Omitted weights are 1/n, and omitted costs those of
+    /// the points, both rounded to `precision`.
     ///
     /// # Errors
     /// If the shapes disagree, or there are more than 2²⁷ cells. Bad numbers are no error here:
@@ -138,11 +123,9 @@ impl Request {
         request.batch_size = file.batch_size.unwrap_or(request.batch_size);
         request.batches = file.batches.unwrap_or(request.batches);
         request.seed = file.seed.unwrap_or(request.seed);
-        request.scheme = match file.scheme.as_deref() {
-            None | Some("partition") => Scheme::Partition,
-            Some("independent") => Scheme::Independent,
-            Some(other) => return Err(bad(format!("there is no scheme {other:?}"))),
-        };
+        if let Some(name) = &file.scheme {
+            request.scheme = name.parse().map_err(|error: ot_std::Error| bad(error.to_string()))?;
+        }
         request.problem = read_problem(file, precision)?;
         if request.method == Method::Divergence && request.problem.points.is_none() {
             return Err(bad("the judge needs `x` and `y` for a divergence, and one of its four metrics"));

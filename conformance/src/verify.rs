@@ -5,8 +5,11 @@ use ot_std::format::{Number, ProblemFile};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::judge::reference::Reference;
 use crate::proof::numbers::{float, parse_fraction, rational, sum};
-use crate::{Answer, Capabilities, Case, Check, Error, Method, Outcome, Problem, Request, Status, Violation, vectors};
+use crate::{
+    Answer, Capabilities, Case, Check, Error, Method, Outcome, Problem, Request, Scheme, Status, Violation, vectors,
+};
 
 /// The judgement of a solution file.
 #[derive(Clone, Debug, Serialize)]
@@ -27,8 +30,7 @@ pub struct Verification {
 /// Judges one answer from any solver. The method is the solution's, or else the problem's.
 ///
 /// ```
-/// use ot_conformance::{Answer, Capabilities, Outcome, verify};
-/// use ot_std::format::ProblemFile;
+/// use ot_conformance::{Answer, Capabilities, Outcome, ProblemFile, verify};
 ///
 /// let problem = ProblemFile::from_json(r#"{"cost": [[1, 2], [4, 3]]}"#)?;
 /// let solution = Answer::from_json(r#"{"status": "optimal", "entries": [[0, 1, 0.5], [1, 0, 0.5]]}"#)?;
@@ -44,14 +46,7 @@ pub fn verify(mut file: ProblemFile, mut answer: Answer, capabilities: &Capabili
         warnings.push("the solution has no `status`, and is judged as a claim to be optimal".into());
         answer.status = Some(Status::Optimal);
     }
-    file.method = answer.method.or(file.method);
-    for (key, place) in [("epsilon", &mut file.epsilon), ("tolerance", &mut file.tolerance)] {
-        let stated = answer.extra.get(key).and_then(|value| serde_json::from_value::<Number>(value.clone()).ok());
-        *place = place.or(stated.map(|number| number.0));
-    }
-    if file.method == Some(Method::Quadratic) {
-        return Err(Error::Input("the judge has no checks for quadratic regularisation".into()));
-    }
+    complete(&mut file, &answer)?;
     let (normalize, partial, uniform) = (file.normalize, file.partial, file.a.is_none());
     let mut request = Request::from_file(file, capabilities.precision)?;
     let has_mass = |side: &[f64]| {
@@ -75,9 +70,16 @@ pub fn verify(mut file: ProblemFile, mut answer: Answer, capabilities: &Capabili
     let (method, gave_up) = (request.method, answer.status == Some(Status::NotConverged));
     let case = Case::new(request, capabilities.precision);
     let mut verdict = case.judge(&answer, capabilities)?;
-    if case.reference()?.solved().is_some_and(|solved| !solved.is_proven()) {
-        warnings.push("the problem is too large for big floats: its reference is checked in f64, not proven".into());
-    }
+    let caveat = match case.reference()? {
+        Reference::Solved(solved) if !solved.is_proven() => {
+            Some("the problem is too large for big floats: its reference is checked in f64, not proven")
+        }
+        Reference::Borderline(..) => {
+            Some("the problem is infeasible by a rounding error, so the value is judged loosely or not at all")
+        }
+        _ => None,
+    };
+    warnings.extend(caveat.map(String::from));
     // A single run may have been stopped on purpose, so giving up is never a fault here.
     if gave_up || answer.status == Some(Status::Feasible) {
         verdict.violations.retain(|violation| violation.check != Check::Convergence);
@@ -92,6 +94,30 @@ pub fn verify(mut file: ProblemFile, mut answer: Answer, capabilities: &Capabili
         expect: vectors::expectation(&case)?,
         warnings,
     })
+}
+
+/// Takes from the answer the parameters that the problem leaves open.
+fn complete(file: &mut ProblemFile, answer: &Answer) -> Result<(), Error> {
+    let refuse = |cause: &str| Err(Error::Input(cause.into()));
+    file.epsilon = file.epsilon.or(answer.epsilon);
+    file.method = Some(answer.method.unwrap_or_else(|| Request::method_of(file)));
+    let stated = answer.extra.get("tolerance").and_then(|value| serde_json::from_value(value.clone()).ok());
+    // A run that was asked for a narrow interval promises no marginal error but its own.
+    let reached = file.gap.and(answer.marginal_error);
+    file.tolerance = reached.or(file.tolerance).or(stated.map(|Number(tolerance)| tolerance));
+    file.batches = file.batches.or(answer.batches.and_then(|batches| batches.try_into().ok()));
+    if file.scheme.is_none() && answer.standard_error.is_some() {
+        file.scheme = Some(Scheme::Independent.name().into());
+    }
+    let is_independent = file.scheme.as_deref() == Some(Scheme::Independent.name());
+    match file.method {
+        Some(Method::Quadratic) => refuse("the judge has no checks for quadratic regularisation"),
+        Some(Method::Sinkhorn) if file.kl_radius.is_some() => refuse("the judge has no checks for a KL radius"),
+        Some(Method::Minibatch) if is_independent && file.batch_size.is_none() => {
+            refuse("the problem needs `batch_size` for independent batches to be judged")
+        }
+        _ => Ok(()),
+    }
 }
 
 fn scale_to_one(problem: &mut Problem) {

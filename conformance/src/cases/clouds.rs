@@ -46,7 +46,7 @@ pub(super) fn line(draw: &mut Draw) -> Problem {
 }
 
 pub(super) fn many_dimensions(draw: &mut Draw) -> Problem {
-    let dimension = draw.pick(&[5, 7, 9, 17, 33, 65]);
+    let dimension = draw.pick(&[5, 7, 8, 9, 16, 17, 33, 64, 65, 130]);
     scatter(draw, dimension, |draw, _| coordinate(draw))
 }
 

@@ -2,7 +2,7 @@
 
 use ot_std::format::{ProblemFile, from_json};
 
-use super::draw::{Draw, Shape, Weights};
+use super::draw::{Draw, Shape, Weights, two_to};
 use super::families::named;
 use super::recipe::{self, Twist, reachable_tolerance};
 use crate::{Case, Method, Precision, Problem, Request};
@@ -59,7 +59,7 @@ fn reads_matrix(request: &Request) -> bool {
     matches!(request.method, Method::Exact | Method::Sinkhorn) && request.problem.points.is_none()
 }
 
-const FAULTS: [Fault; 16] = [
+const FAULTS: [Fault; 17] = [
     ("negative-source", true, |request| hide_negative(&mut request.problem.a)),
     ("negative-target", true, |request| hide_negative(&mut request.problem.b)),
     ("nan-source", false, |request| set(&mut request.problem.a[1], f64::NAN)),
@@ -78,6 +78,11 @@ const FAULTS: [Fault; 16] = [
     ("totals-off-by-1e-4", false, |request| {
         request.problem.b[0] += 1.0 / 8192.0;
         true
+    }),
+    ("tiny-unequal-totals", false, |request| {
+        let Problem { a, b, .. } = &mut request.problem;
+        a.iter_mut().all(|weight| set(weight, *weight * two_to(-40)))
+            && b.iter_mut().all(|weight| set(weight, *weight * two_to(-41)))
     }),
     ("empty", true, |request| {
         request.problem = request.problem.select(&[], &[]);

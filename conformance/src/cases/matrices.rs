@@ -47,7 +47,11 @@ fn huge(draw: &mut Draw) -> f64 {
 
 /// Ordinary costs, with `dear` on one cell in `rarity` of those that some coupling does without.
 fn avoidable(draw: &mut Draw, dear: f64, rarity: usize) -> Problem {
-    let mut problem = plain(draw);
+    let problem = plain(draw);
+    obstruct(draw, problem, dear, rarity)
+}
+
+fn obstruct(draw: &mut Draw, mut problem: Problem, dear: f64, rarity: usize) -> Problem {
     let (m, flows) = (problem.m(), Masses::of(&problem).north_west());
     let spare = |cell: &usize| flows.iter().all(|flow| flow.0 * m + flow.1 != *cell);
     let spare: Vec<usize> = draw.order(problem.cost.len()).into_iter().filter(spare).collect();
@@ -264,6 +268,41 @@ pub(super) fn assignment(draw: &mut Draw) -> Problem {
     let (n, levels) = (draw.n.max(draw.m), draw.pick(&[2, 9, 99]));
     draw.reshape(Shape(n, n, Weights::Uniform));
     draw.matrix(|draw, _, _| draw.whole(0, levels))
+}
+
+/// Equal weights but for a sliver, which a test such as `allclose` overlooks.
+pub(super) fn nearly_uniform(draw: &mut Draw) -> Problem {
+    let n = draw.at_least(2).n.next_power_of_two().min(16);
+    draw.reshape(Shape(n, n, Weights::Uniform));
+    let mut problem = scale_mass(plain(draw), draw.power((0, 0), (0, 0), (17, 20)));
+    let sliver = draw.power((-30, -22), (-24, -20), (0, 0));
+    problem.a[0] += sliver;
+    problem.a[1] -= sliver;
+    draw.either_way(problem)
+}
+
+/// A symmetric matrix but for differences that a test such as `allclose` overlooks.
+pub(super) fn nearly_symmetric(draw: &mut Draw) -> Problem {
+    draw.m = draw.at_least(2).n;
+    let (base, scale) = (plain(draw), draw.power((0, 0), (0, 0), (17, 20)));
+    let gap = draw.power((-32, -25), (-16, -14), (0, 0));
+    draw.matrix(|draw, i, j| scale * base.at(i.min(j), i.max(j)) + gap * draw.whole(0, 3))
+}
+
+/// Several traits of the other families at once, each of which a solver may handle well alone.
+pub(super) fn combined(draw: &mut Draw) -> Problem {
+    let mut problem = if draw.at_least(3).exact_sums().one_in(4) { ties(draw) } else { plain(draw) };
+    if draw.one_in(2) {
+        problem = empty_some(draw, problem);
+        // Negating or rounding a weight can leave -0, which is not negative.
+        let zero = if draw.one_in(3) && !draw.is_integer() { -0.0 } else { 0.0 };
+        problem.a.iter_mut().chain(&mut problem.b).filter(|weight| **weight == 0.0).for_each(|weight| *weight = zero);
+    }
+    let shift = draw.pick(&[0.0, 0.0, 0.5, 2.0]) * draw.one();
+    let scales = [1.0, 1.0, draw.power((34, 200), (24, 50), (8, 16)), draw.power((-200, -34), (-50, -24), (0, 0))];
+    let scale = draw.pick(&scales);
+    problem = scale_mass(problem.map(draw.precision, |cost| (cost - shift) * scale), draw.pick(&[1.0, 1.0, 2.0, 5.0]));
+    if draw.one_in(2) { obstruct(draw, problem, f64::INFINITY, 2) } else { problem }
 }
 
 pub(super) fn unequal_sizes(draw: &mut Draw) -> Problem {

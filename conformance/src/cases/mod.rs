@@ -53,21 +53,29 @@ const LARGE_SHAPES: [Shape; 9] = [
 ];
 
 /// The families that also get a size at which solvers switch to another code path.
-const LARGE_FAMILIES: [&str; 10] = [
-    "ties",
-    "near-ties",
-    "one-huge-cost",
-    "negative-costs",
-    "forbidden",
-    "zero-weights",
-    "sliver-atom",
-    "duplicates",
-    "far-from-origin",
-    "planted",
+const LARGE_FAMILIES: [(&str, Shape); 15] = [
+    ("ties", Shape(70, 66, Dyadic)),
+    ("near-ties", Shape(70, 67, Dyadic)),
+    ("one-huge-cost", Shape(70, 68, Dyadic)),
+    ("negative-costs", Shape(70, 69, Dyadic)),
+    ("forbidden", Shape(70, 70, Dyadic)),
+    ("zero-weights", Shape(70, 71, Dyadic)),
+    ("sliver-atom", Shape(70, 72, Dyadic)),
+    ("duplicates", Shape(70, 73, Dyadic)),
+    ("far-from-origin", Shape(70, 74, Dyadic)),
+    ("line", Shape(130, 75, Dyadic)),
+    ("nearly-identical", Shape(72, 72, Normalized)),
+    ("lattice", Shape(81, 81, Uniform)),
+    ("assignment", Shape(64, 64, Uniform)),
+    ("translation", Shape(96, 96, Uniform)),
+    ("planted", Shape(128, 128, Dyadic)),
 ];
 
+/// The families with so many variants that they go through the shapes this many times.
+const VARIED_FAMILIES: [(&str, usize); 2] = [("combined", 5), ("many-dimensions", 3)];
+
 /// The cases of independent minibatches: a family, the batch size and the shape.
-const INDEPENDENT: [(&str, usize, Shape); 12] = [
+const INDEPENDENT: [(&str, usize, Shape); 16] = [
     ("plain", 1, Shape(3, 3, Dyadic)),
     ("points", 1, Shape(3, 3, Dyadic)),
     ("points", 1, Shape(3, 3, Uniform)),
@@ -80,6 +88,10 @@ const INDEPENDENT: [(&str, usize, Shape); 12] = [
     ("identical", 1, Shape(3, 3, Uniform)),
     ("identical", 2, Shape(3, 3, Dyadic)),
     ("identical", 3, Shape(3, 3, Uniform)),
+    ("diracs", 1, Shape(1, 1, Uniform)),
+    ("zero-weights", 1, Shape(3, 3, Dyadic)),
+    ("empty-points", 1, Shape(3, 3, Dyadic)),
+    ("zero-weights", 2, Shape(3, 3, Dyadic)),
 ];
 
 /// Tries at a random case that the solver's promises cover, before one is left out.
@@ -141,7 +153,8 @@ impl List {
                 (Method::Sinkhorn, Build::Known(..)) => 2,
                 _ => 5,
             };
-            for (number, shape) in SHAPES.into_iter().take(count).enumerate() {
+            let rounds = VARIED_FAMILIES.iter().find(|varied| varied.0 == family.name).map_or(1, |varied| varied.1);
+            for (number, &shape) in SHAPES[..count].iter().cycle().take(rounds * count).enumerate() {
                 self.add(family.name, number, family, Twist::None, shape);
             }
         }
@@ -186,9 +199,10 @@ impl List {
             _ => return,
         };
         if self.method == Method::Exact {
-            for (number, name) in LARGE_FAMILIES.into_iter().enumerate() {
-                self.add(name, SHAPES.len(), named(name), twist, Shape(70, 66 + number, Dyadic));
+            for (name, shape) in LARGE_FAMILIES {
+                self.add(name, SHAPES.len(), named(name), twist, shape);
             }
+            self.add("large-dimensions", 0, named("many-dimensions"), twist, Shape(72, 70, Dyadic));
         }
         let (bug_class, why) = Twist::Repeated.purpose().unwrap_or_default();
         for number in 0..forms * shapes.len() {

@@ -63,7 +63,9 @@ impl Trial<'_> {
             let cross = clouds.y.iter().enumerate().map(|(j, y)| (y, terms[0].optimum.mass(i, j)));
             let others = clouds.x.iter().enumerate().filter(|(k, _)| *k != i);
             let pulls: Vec<_> = cross.chain(others.map(|(k, y)| (y, -terms[1].optimum.mass(i, k)))).collect();
-            for (axis, &got) in gradient[i].iter().enumerate() {
+            // An empty atom is no part of the problem, so its gradient may be left undefined.
+            let is_defined = |slope: &(usize, &f64)| self.request.problem.a[i] > 0.0 || !slope.1.is_nan();
+            for (axis, &got) in gradient[i].iter().enumerate().filter(is_defined) {
                 let slopes: Option<Vec<f64>> = pulls.iter().map(|(y, _)| slope(clouds.metric, x, y, axis)).collect();
                 // At a kink there is no gradient to be wrong about.
                 let Some(slopes) = slopes else { continue };

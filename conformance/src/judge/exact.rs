@@ -4,7 +4,7 @@ use super::findings::{Findings, Target};
 use super::reference::Detail;
 use super::{Trial, conventions, divergence};
 use crate::proof::numbers::{Flow, cost_of, dot, float, parse_fraction, rational, sum};
-use crate::{Certificate, Check, Feature};
+use crate::{Certificate, Check, Feature, Status};
 
 impl Trial<'_> {
     /// The exact optimum, and how far a cost may be from it.
@@ -12,26 +12,34 @@ impl Trial<'_> {
         Target::new(float(&self.solved.optimum.value), self.solved.tolerance.cost())
     }
 
-    /// `lower` and `upper` hold the truth. They are compared as exact numbers.
+    /// The bounds hold the truth. They are compared as exact numbers.
     pub(super) fn check_interval(&self, findings: &mut Findings) {
         let optimum = &self.solved.optimum.value;
         let (least, most, slack) = match &self.solved.detail {
             Detail::Entropic(term) => {
-                let slack = term.slack(self.capabilities).objective;
+                let slack = term.slack(self.capabilities).bound;
                 (term.optimum.lower.clone(), term.optimum.upper.clone(), slack)
             }
             Detail::Divergence(terms) => {
                 let (least, most) = divergence::enclosure(terms);
-                (least, most, divergence::target(terms, self.capabilities).slack)
+                (least, most, terms.iter().map(|term| term.slack(self.capabilities).bound).sum())
             }
             _ => (optimum.clone(), optimum.clone(), self.optimum().slack),
         };
         let slack = if self.capabilities.certificate == Certificate::Proven { 0.0 } else { slack };
-        // A bound is checked from above, so the upper one is negated.
-        for (name, bound, sign, limit) in
-            [("lower", self.answer.lower, 1.0, most), ("upper", self.answer.upper, -1.0, -least)]
-        {
-            let Some(bound) = bound else { continue };
+        let answer = self.answer;
+        // A bound is checked from above, so an upper one is negated.
+        let bounds = [
+            ("lower", answer.lower, 1.0, most),
+            ("upper", answer.upper, -1.0, -least),
+            ("exact_lower", answer.exact_lower, 1.0, optimum.clone()),
+            // Beside `exact_lower`, it is the other end of an interval for exact transport.
+            ("transport_cost", answer.exact_lower.and(answer.transport_cost), -1.0, -optimum),
+        ];
+        for (name, bound, sign, limit) in bounds {
+            // A run that gave up may have nothing but NaN to show, which claims nothing.
+            let is_claim = |bound: &f64| !(bound.is_nan() && answer.status == Some(Status::NotConverged));
+            let Some(bound) = bound.filter(is_claim) else { continue };
             let loosened = sign * bound - slack;
             if loosened != f64::NEG_INFINITY && (!loosened.is_finite() || rational(loosened) > limit) {
                 let truth = sign * float(&limit);

@@ -1,7 +1,5 @@
 //! Collects the violations of one answer: the first of each check. A NaN fails every comparison.
 
-use ot_std::format::Number;
-
 use super::{Outcome, Verdict};
 use crate::{Check, Violation};
 
@@ -41,7 +39,7 @@ impl Findings {
         let Target { value, slack } = target;
         let slack = if slack == 0.0 { String::new() } else { format!(" (± {slack:.1e})") };
         let message = format!("{what}: expected {relation}{value:?}{slack}, got {got:?}");
-        self.add(Violation { check, message, expected: Some(Number(value)), got: Some(Number(got)) });
+        self.add(Violation { check, message, expected: Some(value), got: Some(got) });
     }
 
     /// Requires `got` to be on target, and says whether it is.

@@ -38,11 +38,10 @@ impl Trial<'_> {
         chance + self.sum_rounding() * total * problem.largest_cost() + self.optimum().slack
     }
 
-    pub(super) fn check_minibatch(&self, moments: Option<&Moments>, findings: &mut Findings) {
+    pub(super) fn check_minibatch(&self, moments: Option<&Moments>, dearest: f64, findings: &mut Findings) {
         let problem = &self.request.problem;
         let slack = self.mean_slack(moments);
         let optimum = Target { slack, ..self.optimum() };
-        let dearest = self.solved.tolerance.total * problem.finite_costs().fold(f64::MIN, f64::max);
         for (name, cost) in self.costs() {
             findings.at_least(Check::MinibatchBias, name, optimum, cost);
             findings.at_most(Check::MinibatchMean, name, Target::new(dearest, slack), cost);

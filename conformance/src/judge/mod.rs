@@ -72,28 +72,35 @@ struct Trial<'a> {
 
 pub(crate) fn judge(request: &Request, reference: &Reference, capabilities: &Capabilities, answer: &Answer) -> Verdict {
     let mut findings = Findings::default();
+    let is_blind = request.is_entropic() && capabilities.stopping == Stopping::None;
     let outcome = match (answer.status, reference) {
         (None, _) => findings.fail(Check::Protocol, "the answer has no `status`"),
         (Some(Status::Error), _) => findings.fail(Check::Crash, format!("it broke: {}", reason(answer))),
         (Some(Status::Unsupported), _) => Outcome::Skipped,
+        // A solver whose status claims nothing has no other way to give up.
+        (Some(Status::Rejected), Reference::Solved(solved)) if is_blind && !solved.easy => Outcome::NotConverged,
         (Some(Status::Rejected), Reference::Solved(solved)) if !solved.may_reject => {
             findings.fail(Check::AcceptsValid, format!("it rejected a valid problem: {}", reason(answer)))
         }
         (Some(Status::Rejected), _) => Outcome::Passed,
-        (Some(Status::NotConverged), Reference::Borderline(_)) => Outcome::NotConverged,
+        (Some(Status::NotConverged), Reference::Borderline(..)) => Outcome::NotConverged,
         // An iteration cannot tell an infeasible problem from a slow one.
         (Some(Status::NotConverged), Reference::Infeasible(_)) => Outcome::NotConverged,
-        (_, Reference::Infeasible(_)) if request.is_entropic() && capabilities.stopping == Stopping::None => {
-            Outcome::NotConverged
-        }
+        (_, Reference::Infeasible(_)) if is_blind => Outcome::NotConverged,
         (Some(status), Reference::Invalid(defect) | Reference::Infeasible(defect)) => {
             let (kind, detail) = (defect.kind, &defect.detail);
             findings.fail(Check::RejectsInvalid, format!("expected rejected ({kind}: {detail}), got {status}"))
         }
-        (_, Reference::Borderline(tolerance)) => {
-            for plan in Plan::read(&request.problem, answer, &mut findings) {
+        (Some(status), Reference::Borderline(tolerance, nearby)) => {
+            let plans = Plan::read(&request.problem, answer, &mut findings);
+            for plan in &plans {
                 plan.check_cells(&request.problem, tolerance.stray, &mut findings);
                 plan.check_marginals(&request.problem, tolerance, &mut findings);
+            }
+            if let Some(optimum) = nearby.filter(|_| status != Status::Feasible) {
+                for (name, cost) in costs(answer, &plans) {
+                    findings.near(Check::Optimality, name, optimum, cost);
+                }
             }
             Outcome::Passed
         }
@@ -143,7 +150,7 @@ impl Trial<'_> {
             }
             Detail::Entropic(term) => self.check_entropic(term, findings, &mut accuracy),
             Detail::Divergence(terms) => self.check_divergence(terms, &mut accuracy),
-            Detail::Minibatch(moments) => self.check_minibatch(moments.as_ref(), findings),
+            Detail::Minibatch { moments, dearest } => self.check_minibatch(moments.as_ref(), *dearest, findings),
         }
         if !claims && let Some(first) = accuracy.first() {
             return self.give_up(&first.to_string(), findings);
@@ -184,10 +191,14 @@ impl Trial<'_> {
         sound
     }
 
-    /// Each cost of an unregularised answer, with its name.
     fn costs(&self) -> Vec<(&'static str, f64)> {
-        let stated = [("value", self.answer.value), ("transport_cost", self.answer.transport_cost)];
-        let stated = stated.into_iter().filter_map(|(name, figure)| Some((name, figure?)));
-        stated.chain(self.plans.iter().map(|plan| ("the plan's cost", plan.cost))).collect()
+        costs(self.answer, &self.plans)
     }
+}
+
+/// Each cost of an unregularised answer, with its name.
+fn costs(answer: &Answer, plans: &[Plan]) -> Vec<(&'static str, f64)> {
+    let stated = [("value", answer.value), ("transport_cost", answer.transport_cost)];
+    let stated = stated.into_iter().filter_map(|(name, figure)| Some((name, figure?)));
+    stated.chain(plans.iter().map(|plan| ("the plan's cost", plan.cost))).collect()
 }

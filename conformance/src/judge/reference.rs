@@ -1,9 +1,10 @@
 //! All that is proven about a request before any answer is seen: whether it is valid, its optimum,
 //! its tolerances, and whether it is easy.
 
+use super::findings::Target;
 use super::tolerance::Tolerance;
 use crate::proof::batches::Moments;
-use crate::proof::numbers::Flow;
+use crate::proof::numbers::{Flow, float};
 use crate::proof::optimum::{Optimum, Proven, prove};
 use crate::proof::regularized::Regularized;
 use crate::proof::validity::{Defect, defect, unequal_counts};
@@ -32,8 +33,9 @@ pub(crate) enum Reference {
     Invalid(Defect),
     /// It must be rejected or given up.
     Infeasible(Defect),
-    /// It is infeasible or unbalanced only by rounding, so a plan within tolerance is right too.
-    Borderline(Tolerance),
+    /// It is infeasible only by rounding, so a plan within tolerance is right too. For exact
+    /// transport, with the optimum of the feasible problems that are as near as that.
+    Borderline(Tolerance, Option<Target>),
     Solved(Box<Solved>),
 }
 
@@ -57,8 +59,12 @@ pub(crate) enum Detail {
     Entropic(Box<Term>),
     /// μ against ν, μ against μ, and ν against ν.
     Divergence(Box<[Term; 3]>),
-    /// The moments of one batch, if they are independent and few enough to enumerate.
-    Minibatch(Option<Moments>),
+    Minibatch {
+        /// The moments of one batch, if they are independent and few enough to enumerate.
+        moments: Option<Moments>,
+        /// The most that the mean can be.
+        dearest: f64,
+    },
 }
 
 /// One entropic problem.
@@ -76,12 +82,17 @@ impl Reference {
             return Ok(Self::Invalid(defect));
         }
         let weights = Tolerance::of_weights(problem, precision);
-        if let Some(defect) = unequal_counts(request) {
-            // A float solver cannot be expected to see that its weights are counts.
-            return Ok(if precision == Precision::Integer { Self::Invalid(defect) } else { Self::Borderline(weights) });
+        let miscounted = unequal_counts(request);
+        // A float solver cannot be expected to see that its weights are counts.
+        if let Some(defect) = miscounted.clone().filter(|_| precision == Precision::Integer) {
+            return Ok(Self::Invalid(defect));
         }
         match prove(problem)? {
-            Proven::Optimal(optimum) => Ok(Self::Solved(Box::new(Solved::new(request, optimum, precision)?))),
+            Proven::Optimal(optimum) => {
+                let mut solved = Solved::new(request, optimum, precision)?;
+                solved.may_reject |= miscounted.is_some();
+                Ok(Self::Solved(Box::new(solved)))
+            }
             Proven::Infeasible(shortfall) => {
                 let mut forgiven = weights.clone();
                 if request.is_entropic() {
@@ -89,7 +100,9 @@ impl Reference {
                 }
                 if shortfall <= forgiven.stray {
                     forgiven.stray += shortfall;
-                    return Ok(Self::Borderline(forgiven));
+                    let nearby =
+                        if request.method == Method::Exact { nearby_optimum(problem, &forgiven) } else { None };
+                    return Ok(Self::Borderline(forgiven, nearby));
                 }
                 let detail = format!("the allowed cells cannot carry a mass of {shortfall:?}");
                 Ok(Self::Infeasible(Defect { kind: "infeasible", detail }))
@@ -104,6 +117,32 @@ impl Reference {
             _ => None,
         }
     }
+}
+
+/// No way round a forbidden cell costs more than K = 2 (n + m) max |C|. So with K in its place the
+/// optimum of a feasible problem stays, and moving the marginals by δ changes it by at most 2 δ K.
+fn nearby_optimum(problem: &Problem, tolerance: &Tolerance) -> Option<Target> {
+    let largest = problem.largest_cost();
+    let stand_in = Some(2.0 * (problem.n() + problem.m()) as f64 * largest).filter(|cost| cost.is_finite())?;
+    let Proven::Optimal(optimum) = prove(&problem.with_costs(|cost| cost.min(stand_in))).ok()? else { return None };
+    let slack = tolerance.cost_paying(tolerance.total * largest) + 2.0 * tolerance.stray * stand_in;
+    Some(Target::new(float(&optimum.value), slack))
+}
+
+/// Partitions give a coupling, which costs no more than the dearest one. Where equal weights fit
+/// into one batch, that batch is the whole problem.
+fn dearest_mean(request: &Request, optimum: &Optimum) -> Result<f64, Error> {
+    let problem = &request.problem;
+    let is_one_batch = problem.n() <= request.batch_size && problem.weights().all(|weight| weight == problem.a[0]);
+    if request.scheme == Scheme::Partition && is_one_batch {
+        return Ok(float(&optimum.value));
+    }
+    if request.scheme == Scheme::Partition
+        && let Proven::Optimal(worst) = prove(&problem.with_costs(|cost| if cost.is_finite() { -cost } else { cost }))?
+    {
+        return Ok(-float(&worst.value));
+    }
+    Ok(float(&optimum.masses.total) * problem.finite_costs().fold(f64::MIN, f64::max))
 }
 
 impl Solved {
@@ -128,10 +167,13 @@ impl Solved {
                 Term::onto_itself(request, problem, precision)?,
                 Term::onto_itself(request, &problem.transposed(), precision)?,
             ])),
-            Method::Minibatch if request.scheme == Scheme::Independent => {
-                Detail::Minibatch(Moments::of(problem, &optimum.masses, request.batch_size)?)
-            }
-            Method::Minibatch => Detail::Minibatch(None),
+            Method::Minibatch => Detail::Minibatch {
+                moments: match request.scheme {
+                    Scheme::Independent => Moments::of(problem, &optimum.masses, request.batch_size)?,
+                    _ => None,
+                },
+                dearest: dearest_mean(request, &optimum)?,
+            },
             other => return Err(Error::Input(format!("the judge has no checks for the method {other}"))),
         };
         let tame = |x: f64| x == 0.0 || (1.0 / EASY_RANGE..=EASY_RANGE).contains(&x.abs());

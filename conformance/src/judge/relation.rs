@@ -116,7 +116,7 @@ impl Figures {
             Detail::Divergence(terms) => {
                 [with(answer.value, divergence::target(terms, capabilities).slack), None, None]
             }
-            Detail::Minibatch(moments) => [with(cost, trial.mean_slack(moments.as_ref())), None, None],
+            Detail::Minibatch { moments, .. } => [with(cost, trial.mean_slack(moments.as_ref())), None, None],
             _ => [with(cost, trial.optimum().slack + trial.admitted_gap()), None, None],
         })
     }

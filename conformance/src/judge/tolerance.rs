@@ -5,7 +5,8 @@
 //!
 //! - the noise ν = 8 (n + m) u covers a sum along any path of a spanning tree;
 //! - the accuracy η is 256 ν in `f64`, for solvers that stop a few digits early, and 4 ν in `f32`;
-//! - the stray mass is δ = ν M + |Σa - Σb|;
+//! - the stray mass is δ = min(ν, (n + m + 256) u) M + |Σa - Σb|: one rounding for each term bounds
+//!   a long sum, and more would hide a whole atom of a large problem in `f32`;
 //! - a marginal may be off by η × its weight + δ;
 //! - a cost may be off by η Σ P|C| + δ L, where L is the [reach](super::reach) of the optimal plan.
 //!
@@ -20,6 +21,8 @@ use crate::{Precision, Problem, Request, Stopping};
 
 /// Roundings for each atom in the noise ν.
 const ROUNDINGS_PER_ATOM: f64 = 8.0;
+/// Roundings in the stray mass of a large problem, besides one for each atom.
+const SPARE_ROUNDINGS: f64 = 256.0;
 /// Roundings in an exponent (f + g - C)/ε, each of which changes a cell's mass by u × cost / ε.
 const ROUNDINGS_PER_EXPONENT: f64 = 16.0;
 /// A solver may hold each marginal to the tolerance, where we mean both together.
@@ -55,14 +58,16 @@ pub(crate) struct Tolerance {
 impl Tolerance {
     /// The scales of the weights alone.
     pub(super) fn of_weights(problem: &Problem, precision: Precision) -> Self {
-        let noise = ROUNDINGS_PER_ATOM * (problem.n() + problem.m()) as f64 * precision.roundoff();
+        let atoms = (problem.n() + problem.m()) as f64;
+        let noise = ROUNDINGS_PER_ATOM * atoms * precision.roundoff();
         let (supply, demand) = (sum(&problem.a), sum(&problem.b));
         let total = float(&supply);
         Self {
             precision,
             accuracy: noise * precision.pick(256.0, 4.0, 0.0),
             total,
-            stray: noise * total + float(&(supply - demand).abs()),
+            stray: noise.min((atoms + SPARE_ROUNDINGS) * precision.roundoff()) * total
+                + float(&(supply - demand).abs()),
             paid: 0.0,
             reach: 0.0,
             stray_cost: 0.0,
@@ -116,7 +121,7 @@ impl Tolerance {
         let exponents = ROUNDINGS_PER_EXPONENT * self.precision.roundoff() * reach / epsilon;
         let rounding = self.stray + self.total * exponents;
         let misplaced = self.stopping_error(problem, request.tolerance, stopping) + rounding;
-        let cost = COST_PER_MISPLACED_MASS * misplaced * reach + self.cost();
+        let cost = |mass: f64| COST_PER_MISPLACED_MASS * mass * reach + self.cost();
         // Mass e on an atom of weight w adds at most e log(1 + e/w) to the KL term, and a solver
         // may form that term from logarithms as large as log(n m) and log M.
         let lightest = problem.weights().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min);
@@ -131,8 +136,9 @@ impl Tolerance {
             misplaced,
             plan,
             entropy,
-            transport_cost: cost + optimum.cost_error,
-            objective: cost + epsilon * misplaced * logs + optimum.width(),
+            transport_cost: cost(misplaced) + optimum.cost_error,
+            objective: cost(misplaced) + epsilon * misplaced * logs + optimum.width(),
+            bound: cost(rounding) + epsilon * rounding * logs,
         }
     }
 }
@@ -148,6 +154,8 @@ pub(crate) struct Entropic {
     pub entropy: f64,
     pub transport_cost: f64,
     pub objective: f64,
+    /// How far a bound on the objective may be past it: by rounding, but not by an early stop.
+    pub bound: f64,
 }
 
 /// Whether the totals are equal and all weights are multiples of one power of two that is at

@@ -2,9 +2,8 @@
 
 use std::marker::PhantomData;
 
-use ot_nostd::{Cost, Error, Float, Matrix, Number, Points, Problem, Workspace, sinkhorn};
+use ot_nostd::{Cost, Entry, Error, Float, Matrix, Number, Points, Problem, Workspace, sinkhorn};
 
-use super::{bounded, entries};
 use crate::closure::{narrow, widen};
 use crate::{Answer, Description, Element, Method, Request, Solver, Status};
 
@@ -115,6 +114,17 @@ impl<T: Kind> Solver for Core<T> {
     }
 }
 
+/// An answer with a value and the interval around it.
+fn bounded(status: ot_nostd::Status, figures: [f64; 3]) -> Answer {
+    let mut answer = Answer::new(status.into());
+    [answer.value, answer.lower, answer.upper] = figures.map(Some);
+    answer
+}
+
+fn entries<T: Element>(plan: impl Iterator<Item = Entry<T>>) -> Option<Vec<(usize, usize, f64)>> {
+    Some(plan.map(|entry| (entry.row, entry.column, entry.mass.to_f64())).collect())
+}
+
 fn solve<T: Kind, C: Cost<T>>(request: &Request, cost: C, among: Among<C>) -> Result<Answer, Error<T>> {
     let (a, b) = (narrow::<T>(&request.problem.a), narrow::<T>(&request.problem.b));
     let problem = Problem::new(&a[..], &b[..], cost)?;
@@ -150,6 +160,7 @@ fn entropic<T: Element + Float, C: Cost<T>>(
             let report = solver.solve(problem, options)?;
             let mut answer = bounded(report.status, [report.value, report.lower, report.upper].map(T::to_f64));
             answer.marginal_error = Some(report.marginal_error.to_f64());
+            answer.exact_lower = Some(report.exact_lower.to_f64());
             // It is infinite where the core could not repair the plan.
             answer.transport_cost = Some(report.transport_cost.to_f64()).filter(|cost| *cost != f64::INFINITY);
             let plan = solver.plan(problem)?;

@@ -2,8 +2,7 @@
 
 use ot_std::{Cost, Points, Problem, exact, minibatch, regularized};
 
-use super::{bounded, entries};
-use crate::{Answer, Description, METHODS, Method, Precision, Request, Scheme, Solver, Status};
+use crate::{Answer, Description, METHODS, Method, Precision, Request, Solver, Status};
 
 /// The solvers of `ot-std`.
 ///
@@ -40,32 +39,18 @@ fn solve(request: &Request) -> ot_std::Result<Answer> {
         Method::NorthWest => Answer::from(&exact::north_west(&problem, &exact::Options::default())?),
         Method::Sinkhorn => {
             let solution = regularized::sinkhorn(&problem, request.epsilon, &stopping)?;
-            let mut answer = bounded(solution.status, [solution.value, solution.lower, solution.upper]);
-            (answer.transport_cost, answer.entropy) = (Some(solution.transport_cost), Some(solution.entropy));
-            (answer.marginal_error, answer.iterations) = (Some(solution.marginal_error), Some(solution.iterations));
-            answer.entries = entries(solution.plan(&problem).entries().iter().copied());
-            (answer.f, answer.g) = (Some(solution.f), Some(solution.g));
-            answer
+            Answer::from(&solution).with_entries(&solution.plan(&problem))
         }
         Method::Divergence => {
             let (found, gradient) = regularized::divergence_gradient(&problem, request.epsilon, &stopping)?;
-            let mut answer = bounded(found.status, [found.value, found.lower, found.upper]);
-            answer.marginal_error = Some(found.marginal_error);
+            let mut answer = Answer::from(&found);
             answer.grad_x = Some(gradient.x.iter().map(<[f64]>::to_vec).collect());
             answer
         }
         Method::Minibatch => {
-            let scheme = match request.scheme {
-                Scheme::Partition => minibatch::Scheme::Partition,
-                Scheme::Independent => minibatch::Scheme::Independent,
-            };
             let options =
-                minibatch::Options::default().scheme(scheme).batches(request.batches as u64).seed(request.seed);
-            let solution = minibatch::solve(&problem, request.batch_size, &options)?;
-            let mut answer = bounded(solution.status, [solution.value, solution.lower, solution.upper]);
-            answer.standard_error = solution.standard_error;
-            answer.entries = entries(solution.plan.entries().iter().copied());
-            answer
+                minibatch::Options::default().scheme(request.scheme).batches(request.batches as u64).seed(request.seed);
+            Answer::from(&minibatch::solve(&problem, request.batch_size, &options)?)
         }
         _ => Answer::new(Status::Unsupported),
     })

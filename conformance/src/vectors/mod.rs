@@ -52,7 +52,7 @@ pub fn to_json<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Result<String, 
 pub(crate) fn expectation(case: &Case) -> Result<Value, Error> {
     let solved = match case.reference()? {
         Reference::Invalid(defect) | Reference::Infeasible(defect) => return Ok(json!({"error": defect.kind})),
-        Reference::Borderline(_) => return Ok(json!({"may_reject": true})),
+        Reference::Borderline(..) => return Ok(json!({"may_reject": true})),
         Reference::Solved(solved) => solved,
     };
     let mut expect = figures(case, solved);
@@ -82,8 +82,10 @@ fn figures(case: &Case, solved: &Solved) -> Value {
             let (least, most) = divergence::enclosure(terms);
             between(&least, &most, divergence::target(terms, &capabilities).slack)
         }
-        Detail::Minibatch(Some(moments)) => json!({"mean": Number(moments.mean), "variance": Number(moments.variance)}),
-        Detail::Minibatch(None) => json!({}),
+        Detail::Minibatch { moments: Some(moments), .. } => {
+            json!({"mean": Number(moments.mean), "variance": Number(moments.variance)})
+        }
+        Detail::Minibatch { moments: None, .. } => json!({}),
     };
     figures["optimum"] = json!(Number(float(optimum)));
     figures

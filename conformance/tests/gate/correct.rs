@@ -4,6 +4,7 @@
 
 use ot_conformance::{Answer, Feature, FnSolver, Gate, Method, Precision, Problem, Request, from_fn};
 
+use crate::flows::shortest_paths;
 use crate::textbook::{
     changed, divergence, divergence_with, edited, exact, minibatch, rounded, sinkhorn, sinkhorn_in, value_only,
 };
@@ -52,6 +53,14 @@ fn exact_values_alone_pass() {
         from_fn(Method::Exact, Precision::Integer, |request| transport_cost_only(exact(request))).max_size(35),
         200,
     );
+}
+
+#[test]
+fn shortest_paths_in_plain_floats_pass() {
+    for precision in [Precision::F64, Precision::F32, Precision::Integer] {
+        let solver = from_fn(Method::Exact, precision, |request| shortest_paths(request, precision));
+        assert_passes(solver.lacks(Feature::Validation).lacks(Feature::Vertex).max_size(70), 200);
+    }
 }
 
 #[test]

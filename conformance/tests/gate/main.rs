@@ -4,6 +4,8 @@ mod correct;
 mod faulty;
 mod faulty_entropic;
 mod faulty_exact;
+mod flows;
 mod ours;
 mod reports;
+mod shortcuts;
 mod textbook;

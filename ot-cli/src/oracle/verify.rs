@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ot_conformance::{Capabilities, Feature, Potentials, Precision, Stopping, Verification};
+use ot_conformance::{Capabilities, Feature, Potentials, Precision, Stopping, Verification, Violation};
 use ot_std::format::{ParseError, ProblemFile, SolutionFile};
 use serde_json::json;
 
@@ -46,6 +46,8 @@ impl Arguments {
         let mut problem = read(&self.problem, ProblemFile::from_json)?;
         let solution = read(&self.solution, SolutionFile::from_json)?;
         problem.unknown_keys().for_each(|key| console.warn(format!("the problem has an unknown key {key:?}")));
+        let unknown = solution.unknown_keys().filter(|&key| key != "tolerance");
+        unknown.for_each(|key| console.warn(format!("the solution has an unknown key {key:?}")));
         problem.epsilon = self.epsilon.or(problem.epsilon);
         problem.tolerance = self.tolerance.or(problem.tolerance);
         let mut capabilities = Capabilities::new(self.precision);
@@ -61,13 +63,20 @@ impl Arguments {
             object["failed"] = u8::from(is(ot_conformance::Outcome::Failed)).into();
             console.print_json(&object)?;
         } else {
-            console.print(describe(&verification))?;
+            console.print(describe(&verification, self.precision))?;
         }
         Ok(Outcome::yes_if(is(ot_conformance::Outcome::Passed)))
     }
 }
 
-fn describe(verification: &Verification) -> String {
+/// Whether each failure is a number that misses by no more than single precision would.
+fn looks_single(failures: &[Violation]) -> bool {
+    const SINGLE_ERROR: f64 = 1e-5;
+    let is_close = |(expected, got): (f64, f64)| (got - expected).abs() <= SINGLE_ERROR * expected.abs();
+    !failures.is_empty() && failures.iter().all(|failure| failure.expected.zip(failure.got).is_some_and(is_close))
+}
+
+fn describe(verification: &Verification, precision: Precision) -> String {
     let mut lines: Vec<_> = verification.failures.iter().map(|failure| format!("FAILED {failure}")).collect();
     let labels = [
         ("error", "the problem is invalid"),
@@ -83,5 +92,8 @@ fn describe(verification: &Verification) -> String {
         _ => "is wrong",
     };
     lines.push(format!("the {} answer {verdict}", verification.method));
+    if precision == Precision::F64 && looks_single(&verification.failures) {
+        lines.push("if the solver works in single precision, or prints few digits, pass --precision f32".into());
+    }
     lines.join("\n")
 }

@@ -134,7 +134,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure>
     if arguments.group.parse::<usize>().is_err() {
         dialect.header.get_or_insert(Header::Yes);
     }
-    let table = Table::read(&arguments.data, dialect)?;
+    let table = Table::read(&arguments.data, dialect)?.without_totals();
     let labels = arguments.labels.as_deref().map(|name| table.column(name)).transpose()?;
     let sets = Sets::read(&table, table.column(&arguments.group)?, labels, &arguments.selection, arguments.missing)?;
 

@@ -4,7 +4,7 @@
 use crate::console::{counted, excerpt};
 use crate::failure::Failure;
 use crate::input;
-use crate::table::{EXCERPT, Table};
+use crate::table::{EXCERPT, Table, name};
 
 /// The most columns of measurements. A table that is wider has most likely been saved on its side.
 const MAX_COLUMNS: usize = 10_000;
@@ -46,7 +46,8 @@ impl Selection {
                 return Err(Failure::too_large(format!("{name} has {width} columns, and the limit is {MAX_COLUMNS}")));
             }
             let free = (0..table.width()).filter(|column| !taken.contains(column) && !ignored.contains(column));
-            (left_out, columns) = free.partition(|&column| table.is_label(column));
+            let is_date = |column: usize| table.header().is_some_and(|names| name::is_date(&names[column]));
+            (left_out, columns) = free.partition(|&column| table.is_label(column) || is_date(column));
         }
         columns.sort_unstable();
         columns.dedup();

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::columns::{Numbers, Selection};
 use crate::console::{counted, excerpt};
 use crate::failure::Failure;
-use crate::table::{EXCERPT, Table};
+use crate::table::{EXCERPT, Table, name};
 
 /// A column counts the rows of each set only if some set is this long. Shorter runs occur by chance.
 const MIN_COUNTER: usize = 10;
@@ -96,8 +96,8 @@ fn gather(table: &Table, group: usize, labels: Option<usize>) -> Result<Vec<Grou
         if cells[group].is_blank() {
             continue;
         }
-        let place = *places.entry(cells[group].text()).or_insert_with_key(|name| {
-            groups.push(Group { name: name.to_string(), label: None, rows: Vec::new() });
+        let place = *places.entry(name::key(&cells[group].text())).or_insert_with(|| {
+            groups.push(Group { name: cells[group].text().into_owned(), label: None, rows: Vec::new() });
             groups.len() - 1
         });
         if place == MAX_SETS {
@@ -112,8 +112,8 @@ fn gather(table: &Table, group: usize, labels: Option<usize>) -> Result<Vec<Grou
         }
         set.rows.push(index);
         if let Some(column) = labels.filter(|&column| !cells[column].is_blank()) {
-            let label = cells[column].text();
-            let known = set.label.get_or_insert_with(|| label.to_string());
+            let label = name::key(&cells[column].text());
+            let known = set.label.get_or_insert_with(|| label.clone());
             if *known != label {
                 let [name, known, label] = [&set.name, &**known, &label].map(|text| excerpt(text, EXCERPT));
                 return Err(

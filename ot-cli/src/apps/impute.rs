@@ -58,7 +58,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure> {
     super::check_outputs(&[&arguments.output], &[&arguments.data])?;
-    let table = Table::read(&arguments.data, arguments.dialect)?;
+    let table = Table::read(&arguments.data, arguments.dialect)?.without_totals();
     let numbers = arguments.selection.read(&table, &[])?;
     let known = Points::new(&numbers.values, numbers.columns.len()).expect("the rows are whole");
     let options = Options::default().batch_size(arguments.batch_size).epochs(arguments.epochs).seed(arguments.seed);

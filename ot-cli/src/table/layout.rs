@@ -165,7 +165,7 @@ impl<'a> Scan<'a> {
             is_shifted || (fits && self.is_full(row) && self.count(row, Kind::Text) > numbers)
         };
         let rank = |&row: &usize| {
-            let gaps_above = self.records[..=row].iter().filter(|r| r.after_gap).count();
+            let gaps_above = (0..=row).filter(|&at| self.records[at].after_gap || filled(&self.head[at]) == 0).count();
             let fits = filled_span(&self.head[row]).end <= self.numeric.len();
             (fits, gaps_above, filled(&self.head[row]), std::cmp::Reverse(row))
         };

@@ -5,6 +5,7 @@
 
 mod dialect;
 mod layout;
+pub mod name;
 mod number;
 mod split;
 
@@ -16,7 +17,6 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub use dialect::{Dialect, Header};
-
 pub use number::{Decimal, Kind, counts_from};
 pub use split::{Cell, Separator};
 
@@ -116,6 +116,19 @@ impl Table {
         Ok(Self { name, text, separator, decimal, header, body, columns, notes })
     }
 
+    /// Leaves out a last row that is named Total or the like, unless another row has that name too.
+    pub fn without_totals(mut self) -> Self {
+        let last = self.row(self.height() - 1);
+        let is_named = |row: Row<'_>, column| row.cell(column).is_some_and(|cell| name::is_total(&cell.text()));
+        let named = last.cells_up_to_width().unwrap_or_default().iter().position(|cell| name::is_total(&cell.text()));
+        let is_alone = |column| self.rows().filter(|&row| is_named(row, column)).count() == 1;
+        if self.height() > 1 && self.width() > 1 && named.is_some_and(is_alone) {
+            self.notes.push(format!("skipped the totals on line {}", last.line()));
+            self.body.pop();
+        }
+        self
+    }
+
     /// What to call the file in a message.
     pub fn name(&self) -> &str {
         &self.name
@@ -164,7 +177,7 @@ impl Table {
         };
         let mut found = matching(&|other| other == name);
         if found.is_empty() {
-            found = matching(&|other| other.to_lowercase() == name.to_lowercase());
+            found = matching(&|other| name::key(other).to_lowercase() == name::key(name).to_lowercase());
         }
         let cause = match (found.as_slice(), name.parse::<usize>()) {
             (&[column], _) => return Ok(column),

@@ -55,9 +55,18 @@ fn is_missing(text: &str) -> bool {
 
 fn looks_like_a_quantity(text: &str) -> bool {
     let body = text.trim_start_matches(|c| "+-−(<>~$€£¥., ".contains(c));
-    let is_date = body.contains(':') || ['-', '/'].iter().any(|&c| body.matches(c).count() == 2);
     let is_spreadsheet_error = text.starts_with('#') && text.ends_with(['!', '?', '#']) && text != "#";
-    (body.starts_with(char::is_numeric) && !is_date) || is_spreadsheet_error
+    (body.starts_with(char::is_numeric) && !is_date(body)) || is_spreadsheet_error
+}
+
+/// Such as `12:30`, `2024-03-13`, `13.03.2024` or `13 Mar 2024`.
+fn is_date(text: &str) -> bool {
+    let is_word = |part: &str| part.chars().all(|c| c.is_alphabetic() || c == '.');
+    let is_year = |part: &str| part.len() == 4 && part.bytes().all(|byte| byte.is_ascii_digit());
+    text.contains(':')
+        || ['-', '/'].iter().any(|&c| text.matches(c).count() == 2)
+        || matches!(text.split('.').collect::<Vec<_>>()[..], [first, _, last] if is_year(first) || is_year(last))
+        || matches!(text.split(' ').collect::<Vec<_>>()[..], [_, month, year] if is_word(month) && is_year(year))
 }
 
 /// The value of a number or of `inf`. NaN is no number, and neither is one beyond the range of f64.

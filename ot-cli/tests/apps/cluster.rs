@@ -39,6 +39,19 @@ fn a_spreadsheet_gives_the_same_clusters_and_its_gaps_are_reported() {
 }
 
 #[test]
+fn dates_totals_and_the_encoding_of_a_name_change_nothing() {
+    for date in ["2024-03-13", "13.03.2024", "13 Mar 2024", "45364"] {
+        let named = SPREADS.replacen("\na,", "\nCafé Lock,", 1).replace("\na,", "\nCafe\u{301}\u{a0}Lock,");
+        let rows = named.lines().skip(1).map(|row| format!("{row},{date}\n")).collect::<String>();
+        let found = Folder::with("in.csv", format!("site,kind,level,Sample date\n{rows}Total,,99,\n")).json(RUN);
+        assert_eq!(found["assignments"], json!({"Café Lock": 0, "b": 1, "c": 0, "d": 1}), "{date}");
+        assert_eq!((&found["objective"], &found["input"]["columns"]), (&json!(0.5), &json!(["level"])), "{date}");
+    }
+    // A name that several rows share is a set's.
+    assert_eq!(Folder::with("in.csv", SPREADS.replace("\nd,", "\nsum,")).json(RUN)["objective"], 0.5);
+}
+
+#[test]
 fn a_column_that_numbers_the_rows_is_no_measurement_unless_it_is_named() {
     let rows: String = (0..24).map(|row| format!("{},{},{}\n", row / 12, row % 12, row * row)).collect();
     let folder = Folder::with("in.csv", format!("site,step,level\n{rows}"));

@@ -37,6 +37,13 @@ fn a_filled_cell_keeps_the_digits_in_which_its_column_varies() {
 }
 
 #[test]
+fn a_row_of_totals_is_copied_and_plays_no_part() {
+    let folder = Folder::with("in.csv", "fish,t,c\na,1,5\nb,2,5\nc,NA,NA\nTotal,3,\n");
+    folder.run(RUN, 0);
+    assert!(folder.read("out.csv").ends_with("\nc,1.5,5\nTotal,3,\n"));
+}
+
+#[test]
 fn bad_input_is_named_and_leaves_the_old_output() {
     let folder = Folder::with("out.csv", "old");
     for (table, error, words) in [

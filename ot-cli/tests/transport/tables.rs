@@ -48,6 +48,14 @@ fn every_spelling_of_a_cloud_gives_one_value() {
 }
 
 #[test]
+fn totals_beside_a_matrix_and_a_title_above_weights_are_skipped() {
+    let costs = "from,u,v,Total\nA,1,4,5\nB,2,1,3\nTotal,3,5,8\n";
+    let folder = Folder::new().with("c.csv", costs).with("a.csv", "Stock\n\"\"\nshare\n0.75\n0.25\n");
+    let run = folder.run("solve --cost c.csv --a a.csv --rational");
+    assert!(run.stdout.contains(" 7/4\n") && run.stdout.contains("column of totals"), "{run:#?}");
+}
+
+#[test]
 fn the_report_says_what_was_read_and_skipped() {
     let folder = Folder::new().with("x.csv", "Depots;;\n;;\nsite;x;y\nA;1,5;2\n;;\nB;3;4\n").with("y.csv", "0 0\n");
     let read = "x.csv: 2 rows × 2 columns (x, y); header on line 3; skipped 1 line above the table; \

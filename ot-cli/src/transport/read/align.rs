@@ -8,7 +8,7 @@ use ot_std::Side;
 use super::array::Array;
 use crate::console::{counted, excerpt};
 use crate::failure::Failure;
-use crate::table::{EXCERPT, counts_from};
+use crate::table::{EXCERPT, counts_from, name};
 use crate::transport::origin::noun;
 
 fn mismatch(cause: String) -> Failure {
@@ -129,8 +129,9 @@ enum Order {
 
 fn order(wanted: &[String], found: &[String]) -> Order {
     let is_index = |names: &[String]| (0..2).any(|from| counts_from(from, names));
-    let places: HashMap<_, _> = found.iter().enumerate().map(|(at, name)| (name.to_lowercase(), at)).collect();
-    let order: Vec<_> = wanted.iter().map(|name| places.get(&name.to_lowercase()).copied()).collect();
+    let key = |text: &String| name::key(text).to_lowercase();
+    let places: HashMap<_, _> = found.iter().enumerate().map(|(at, name)| (key(name), at)).collect();
+    let order: Vec<_> = wanted.iter().map(|name| places.get(&key(name)).copied()).collect();
     let is_same = order.iter().enumerate().all(|(at, &place)| place == Some(at));
     if is_same || is_index(wanted) || is_index(found) || places.len() < found.len() || order.iter().all(Option::is_none)
     {

@@ -264,7 +264,7 @@ impl Reader<'_> {
         let text = input::decode(bytes, &name)?;
         let table =
             Table::parse(name, text, Dialect { is_vector: content == Content::Weights, ..self.source.dialect })?;
-        numbers::read(&table, content, chosen, last, self.source.dialect)
+        numbers::read(&table.without_totals(), content, chosen, last, self.source.dialect)
     }
 
     fn record(&mut self, array: &Array) {

@@ -7,7 +7,7 @@ use super::array::Array;
 use crate::console::excerpt;
 use crate::failure::Failure;
 use crate::input;
-use crate::table::{Cell, Dialect, EXCERPT, Kind, Row, Table, counts_from};
+use crate::table::{Cell, Dialect, EXCERPT, Kind, Row, Table, counts_from, name};
 
 /// What the numbers are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +44,6 @@ impl Content {
     }
 }
 
-/// Whether a name marks a row or a column of totals.
-pub fn is_total(name: &str) -> bool {
-    let name = name.trim_end_matches(':').to_lowercase();
-    ["total", "totals", "sum", "grand total"].contains(&name.as_str())
-}
-
 /// The numbers in the `chosen` columns, or without a choice in all that are not labels; and then
 /// those in the column `last`.
 pub fn read(
@@ -61,7 +55,11 @@ pub fn read(
 ) -> Result<Array, Failure> {
     let mut notes = table.notes().to_vec();
     let labels: Vec<_> = (0..table.width()).filter(|&column| holds_labels(table, column, content)).collect();
-    let all = (0..table.width()).filter(|column| !labels.contains(column));
+    let ends_in_totals = matches!(content, Content::Costs { .. })
+        && chosen.is_empty()
+        && table.header().and_then(<[_]>::last).is_some_and(|last| name::is_total(last));
+    notes.extend(ends_in_totals.then(|| "skipped the column of totals".to_owned()));
+    let all = (0..table.width() - usize::from(ends_in_totals)).filter(|column| !labels.contains(column));
     let columns = align::choose(table.name(), all, chosen, last, |name| table.column(name))?;
     let mut unused = labels.into_iter().filter(|column| !columns.contains(column));
     let names_column = unused.next();
@@ -69,16 +67,9 @@ pub fn read(
     notes.extend(unused.map(|column| format!("skipped the text column {}", table.column_name(column))));
 
     let name = |row: Row<'_>, column: usize| row.cell(column).map(|cell| cell.text().into_owned()).unwrap_or_default();
-    let mut row_names: Option<Vec<_>> = names_column.map(|column| table.rows().map(|row| name(row, column)).collect());
-    let mut rows = table.height();
-    if let Some(names) = &mut row_names
-        && rows > 1
-        && names.pop_if(|last| is_total(last)).is_some()
-    {
-        rows -= 1;
-        notes.push(format!("skipped the totals on line {}", table.row(rows).line()));
-    }
+    let row_names = names_column.map(|column| table.rows().map(|row| name(row, column)).collect());
 
+    let rows = table.height();
     let count = input::check_shape(rows as u64, columns.len() as u64, table.name())?;
     if count > table.bytes() {
         // There are fewer cells than the first rows promise, so some row is short.
@@ -103,7 +94,7 @@ pub fn read(
         data,
         row_names,
         column_names: table.header().map(|names| columns.iter().map(|&column| names[column].clone()).collect()),
-        lines: table.rows().take(rows).map(|row| row.line()).collect(),
+        lines: table.rows().map(|row| row.line()).collect(),
         notes,
         ..Array::default()
     };

@@ -4,10 +4,11 @@
 use rayon::prelude::*;
 
 use super::array::Array;
-use super::numbers::{Content, is_total};
+use super::numbers::Content;
 use crate::console::excerpt;
 use crate::failure::Failure;
 use crate::input;
+use crate::table::name::is_total;
 use crate::table::{Cell, EXCERPT, Kind, Row, Table};
 
 const SUPPLY_WORDS: [&str; 7] = ["supply", "supplies", "capacity", "capacities", "available", "availability", "stock"];

@@ -136,12 +136,6 @@ impl<T: Float> Evidence<T> {
         self.scale
     }
 
-    /// ν.
-    #[inline]
-    pub fn doubt(&self) -> T {
-        self.doubt
-    }
-
     /// At least the L1 distance from the rank-one coupling to P + δ⊗δ/Δ, with the floats for δ.
     #[inline]
     pub fn misplaced(&self) -> T {

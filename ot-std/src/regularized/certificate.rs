@@ -25,8 +25,12 @@ const NEAR: f64 = 8.0;
 /// the first for a matrix of up to `SMALL` cells, and the second where a flow would take long or not be better.
 const CHEAP: (f64, f64) = (16.0, 4096.0);
 const SMALL: usize = 1 << 16;
-/// The most that rounding may add to the transport cost, relative to it, before a flow is tried.
-const SHARP: f64 = 1e-8;
+/// What rounding may add to a plan's cost, relative to it, before a flow is tried: the tolerance, within these.
+const SHARP: (f64, f64) = (1e-13, 1e-8);
+/// A density that no marginal of a plan can show.
+const INVISIBLE: f64 = 1e-16;
+/// If no plan is returned, a measurement may skip this part of the tolerance, and pay for it.
+const SKIPPED: f64 = 1e-4;
 /// The relative error of [`gibbs`]: 3.1 roundoffs of an exponent up to 700, exp, the shares and two products.
 const GIBBS_ERROR: f64 = (3.1 * MOST_EXPONENT + 16.0) * ROUNDOFF;
 
@@ -50,6 +54,15 @@ pub(super) enum Repair {
     Flow(Vec<(usize, usize, f64)>),
 }
 
+/// What a certificate is for, with the marginal error that was asked of the iterate.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Purpose {
+    /// The coupling is returned, with its cost.
+    Plan(f64),
+    /// Only the interval of the objective is.
+    Value(f64),
+}
+
 /// All in shares of the total mass, and in the order of the table.
 #[derive(Clone, Debug)]
 pub(super) struct Certificate {
@@ -67,8 +80,11 @@ pub(super) struct Certificate {
 }
 
 impl Certificate {
-    /// Cells whose density is below `negligible` need not be read.
-    pub(super) fn new(table: &Table<'_>, iterate: &Iterate, epsilon: f64, negligible: f64) -> Result<Self> {
+    pub(super) fn new(table: &Table<'_>, iterate: &Iterate, epsilon: f64, purpose: Purpose) -> Result<Self> {
+        let (negligible, sharpness) = match purpose {
+            Purpose::Plan(tolerance) => (INVISIBLE, tolerance.clamp(SHARP.0, SHARP.1)),
+            Purpose::Value(tolerance) => ((SKIPPED * tolerance.min(1.0)).max(INVISIBLE), f64::INFINITY),
+        };
         let (f, g, Measurement { rows, least_costs, columns }) = settle(table, iterate, epsilon, negligible)?;
         let mut evidence = Evidence::EMPTY;
         let mut add = |is_row, at: usize, margin: &Margin<f64>| match is_row {
@@ -82,7 +98,7 @@ impl Certificate {
         let (mut surcharge, mut largest_cost) = (Surcharge { objective: f64::INFINITY, cost: f64::INFINITY }, 0.0);
         let (mut least_cost, mut total) = (Sum::ZERO, Sum::ZERO);
         left.iter().for_each(|&deficit| total.add(deficit));
-        if !table.survey.has_forbidden {
+        if table.is_complete() {
             let (sums, largest_slack, largest) = Gauge::new(table, &f, &g, epsilon).filling(&right);
             for (at, (&deficit, (cost, slack))) in left.iter().zip(sums).enumerate() {
                 evidence.fill(deficit, cost.upper, slack);
@@ -109,10 +125,12 @@ impl Certificate {
             exact_lower,
             marginal_error,
         };
-        let is_small = table.problem.cost().as_points().is_none() && rows.len() * columns.len() <= SMALL;
-        let allowance = marginal_error * if is_small { CHEAP.0 } else { CHEAP.1 };
+        let is_small = rows.len() * columns.len() <= SMALL;
+        let is_matrix = table.problem.cost().as_points().is_none();
+        let allowance = marginal_error * if is_small && is_matrix { CHEAP.0 } else { CHEAP.1 };
         // What rounding adds is a multiple of the largest cost, and must not hide the plan's own.
-        let is_sharp = cost.is_finite() && evidence.doubt() * largest_cost <= SHARP * evidence.scale().max(cost.abs());
+        let blur = evidence.misplaced() * largest_cost / sharpness;
+        let is_sharp = cost.is_finite() && blur <= evidence.scale().max(cost.abs());
         if !evidence.is_cheap(&surcharge, epsilon, allowance) || !is_sharp && is_small {
             certificate.try_flow(table, epsilon, evidence.linear(), is_sharp)?;
         }

@@ -5,10 +5,9 @@ use ot_nostd::sinkhorn::Reason;
 use ot_nostd::{Metric, Side, Status, Totals};
 
 use super::ascent::Iterate;
-use super::certificate::Certificate;
+use super::certificate::{Certificate, Purpose};
 use super::gradient::{self, Gradient};
 use super::options::{Control, Options, Quality, check_strength};
-use super::sinkhorn::INVISIBLE;
 use super::solution::status;
 use super::solver::Solver;
 use super::table::Table;
@@ -17,9 +16,6 @@ use crate::error::{Error, Result};
 use crate::geometry;
 use crate::points::Points;
 use crate::problem::Problem;
-
-/// No plan is returned, so a certificate may skip this part of the tolerance, and pay for it.
-const SKIPPED: f64 = 1e-4;
 
 /// S_ε(μ,ν) = OT_ε(μ,ν) - ½ OT_ε(μ,μ) - ½ OT_ε(ν,ν), with `lower <= S_ε <= upper`, rounding errors included.
 #[derive(Clone, Debug, PartialEq)]
@@ -125,9 +121,8 @@ fn solve<R>(
             control.options.max_iterations = others.saturating_add(options.max_iterations);
             let (iterate, reason) = solver.reach(tolerance, control)?;
             spent[term] = control.iterations - others;
-            let negligible = (SKIPPED * tolerance.min(1.0)).max(INVISIBLE);
             let Certificate { objective, marginal_error, .. } =
-                Certificate::new(&tables[term], &iterate, epsilon, negligible)?;
+                Certificate::new(&tables[term], &iterate, epsilon, Purpose::Value(tolerance))?;
             let estimate = iterate.value.min(objective.upper).max(objective.lower);
             (bounds, value) = match term {
                 0 => (objective, estimate),

@@ -6,10 +6,10 @@
 use ot_nostd::engine::{Directed, Interval, Sum, log_bounds};
 use ot_nostd::sinkhorn::Reason;
 
-use super::certificate::{Certificate, Repair};
+use super::certificate::{Certificate, Purpose, Repair};
 use super::options::{Control, LARGEST, Options};
 use super::schedule::Start;
-use super::sinkhorn::{self, INVISIBLE, information, scaled_entropy};
+use super::sinkhorn::{self, information, scaled_entropy};
 use super::solution::{Cells, Gibbs, Solution, status};
 use super::solver::Solver;
 use super::table::{Row, Table};
@@ -73,7 +73,7 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
     for _ in 0..PROBES {
         let (iterate, _) =
             Solver::new(&table, epsilon, false, warm, options.memory_budget).reach(tolerance, &mut control)?;
-        let certificate = Certificate::new(&table, &iterate, epsilon, INVISIBLE)?;
+        let certificate = Certificate::new(&table, &iterate, epsilon, Purpose::Plan(tolerance))?;
         let Certificate { objective, cost, .. } = certificate;
         let penalised = Interval::point(objective.lower.add_down(-epsilon.mul_up(radius)));
         lower = lower.max(penalised.times(table.total).lower);

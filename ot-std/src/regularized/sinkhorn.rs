@@ -3,16 +3,13 @@
 use ot_nostd::engine::{Directed, Interval};
 use ot_nostd::sinkhorn::Reason;
 
-use super::certificate::Certificate;
+use super::certificate::{Certificate, Purpose};
 use super::options::{Control, Options, Quality, check_strength};
 use super::solution::{Cells, Gibbs, Solution, status};
 use super::solver::Solver;
 use super::table::{Axis, Table};
 use crate::error::Result;
 use crate::problem::Problem;
-
-/// A density that no marginal of a plan can show.
-pub(super) const INVISIBLE: f64 = 1e-16;
 
 /// Minimises OT_ε = <P,C> + ε KL(P ‖ a⊗b/M) over the couplings P, where M is the total mass.
 ///
@@ -42,7 +39,7 @@ pub fn sinkhorn(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) -> R
     let mut control = Control::new(options, "sinkhorn");
     let (certificate, reason) = control.pursue(|control, tolerance| {
         let (iterate, reason) = solver.reach(tolerance, control)?;
-        let certificate = Certificate::new(&table, &iterate, epsilon, INVISIBLE)?;
+        let certificate = Certificate::new(&table, &iterate, epsilon, Purpose::Plan(tolerance))?;
         let (error, objective) = (certificate.marginal_error, certificate.objective);
         let value = objective.lower.magnitude().min(objective.upper.magnitude());
         Ok((certificate, Quality { error, value, width: objective.width(), reason }))

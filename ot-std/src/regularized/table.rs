@@ -175,6 +175,17 @@ impl<'a> Table<'a> {
         matches!(self.costs().kind, Kind::Sparse(_))
     }
 
+    /// Whether every cell between two points with mass is allowed.
+    pub(super) fn is_complete(&self) -> bool {
+        let (mut row, has_empty) =
+            (Row::default(), self.rows.len() + self.columns.len() < self.masses.numerators.len());
+        let is_whole = |index| {
+            self.read(index, None, 0.0, &mut row);
+            self.cells(&row).count() == self.columns.len()
+        };
+        !self.survey.has_forbidden || has_empty && (0..self.rows.len()).all(is_whole)
+    }
+
     /// The cost between two points of the problem, either of which may be the dummy.
     pub(super) fn cost(&self, row: usize, column: usize) -> f64 {
         let (rows, columns) = self.costs().shape();
@@ -228,7 +239,9 @@ impl<'a> Table<'a> {
                         row.values[row.blocks.len()] = Block::splat(f64::INFINITY);
                         row.blocks.push(place / BLOCK as u32);
                     }
-                    row.values[row.blocks.len() - 1].lanes_mut()[place as usize % BLOCK] = cost;
+                    let lanes = row.values[row.blocks.len() - 1].lanes_mut();
+                    let end = if place as usize + 1 == self.columns.len() { BLOCK } else { place as usize % BLOCK + 1 };
+                    lanes[place as usize % BLOCK..end].fill(cost);
                 }
                 return;
             }

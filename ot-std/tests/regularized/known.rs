@@ -200,6 +200,23 @@ fn a_run_that_ends_early_says_why() {
 }
 
 #[test]
+fn a_cost_that_carries_no_mass_does_not_blur_the_answer() {
+    let options = Options::default().tolerance(1e-11);
+    for unused in [1e3, 1e6, 1e9, 1e300] {
+        let cost = [[0.24, 0.0, unused], [0.97, 0.5, 0.0]];
+        let problem = Problem::new(&[0.25, 0.75], &[0.25, 0.25, 0.5], &cost).unwrap();
+        let found = regularized::sinkhorn(&problem, 0.06, &options).unwrap();
+        // What is left is a 2 × 2 problem, whose plan has the odds exp((0.97 + 0 - 0.24 - 0.5)/2ε).
+        let expected = 0.25 * (0.74 + 0.23 / (1.0 + (0.23f64 / 0.12).exp()));
+        assert!((found.transport_cost - expected).abs() < 1e-10, "{found:?}");
+    }
+    // At this ε the plan is a⊗b, and the forbidden cells belong to a point without mass.
+    let cost = [[1.0, 2.0], [f64::INFINITY; 2], [4.0, 1.0]];
+    let found = ot_std::sinkhorn(&[0.5, 0.0, 0.5], &[0.5, 0.5], &cost, 1e12).unwrap();
+    assert!(found.lower <= 2.0 && 2.0 - 1e-11 <= found.upper && found.upper - found.lower < 1e-9, "{found:?}");
+}
+
+#[test]
 fn a_partial_problem_is_the_one_with_its_dummy() {
     let (supply, cost) = ([5.0, 5.0, 1.0], [[1.0, 3.0], [2.0, 1.0], [0.5, 4.0]]);
     let problem = Problem::with_totals(&supply, &[4.0, 4.0], &cost, Totals::Partial).unwrap();

@@ -27,10 +27,10 @@ const CHEAP: (f64, f64) = (16.0, 4096.0);
 const SMALL: usize = 1 << 16;
 /// What rounding may add to a plan's cost, relative to it, before a flow is tried: the tolerance, within these.
 const SHARP: (f64, f64) = (1e-13, 1e-8);
-/// A density that no marginal of a plan can show.
-const INVISIBLE: f64 = 1e-16;
-/// If no plan is returned, a measurement may skip this part of the tolerance, and pay for it.
-const SKIPPED: f64 = 1e-4;
+/// If no plan is returned, a measurement may drop the cells whose density is below this part of the tolerance.
+/// Their mass is many times less. The dual pays ε times it, so that at most `MOST_DROPPED` goes.
+const DROPPED: f64 = 0.1;
+const MOST_DROPPED: f64 = 1e-4;
 /// The relative error of [`gibbs`]: 3.1 roundoffs of an exponent up to 700, exp, the shares and two products.
 const GIBBS_ERROR: f64 = (3.1 * MOST_EXPONENT + 16.0) * ROUNDOFF;
 
@@ -81,11 +81,11 @@ pub(super) struct Certificate {
 
 impl Certificate {
     pub(super) fn new(table: &Table<'_>, iterate: &Iterate, epsilon: f64, purpose: Purpose) -> Result<Self> {
-        let (negligible, sharpness) = match purpose {
-            Purpose::Plan(tolerance) => (INVISIBLE, tolerance.clamp(SHARP.0, SHARP.1)),
-            Purpose::Value(tolerance) => ((SKIPPED * tolerance.min(1.0)).max(INVISIBLE), f64::INFINITY),
+        let (droppable, sharpness) = match purpose {
+            Purpose::Plan(tolerance) => (0.0, tolerance.clamp(SHARP.0, SHARP.1)),
+            Purpose::Value(tolerance) => ((DROPPED * tolerance).min(MOST_DROPPED), f64::INFINITY),
         };
-        let (f, g, Measurement { rows, least_costs, columns }) = settle(table, iterate, epsilon, negligible)?;
+        let (f, g, Measurement { rows, least_costs, columns, dropped }) = settle(table, iterate, epsilon, droppable)?;
         let mut evidence = Evidence::EMPTY;
         let mut add = |is_row, at: usize, margin: &Margin<f64>| match is_row {
             true => deficit(evidence.add(true, table.rows.share(at), f[at], margin)),
@@ -117,7 +117,10 @@ impl Certificate {
         let least_cost = least_cost.interval().lower.add_down(-evidence.misplaced().mul_up(largest_cost));
         let mut certificate = Self {
             repair: Repair::RankOne(left.iter().map(|&d| if d > 0.0 { d / total } else { 0.0 }).collect(), right),
-            objective: Interval { lower: dual.lower.max(exact_lower), upper: dual.upper.add_up(surcharge.objective) },
+            objective: Interval {
+                lower: dual.lower.add_down(-epsilon.mul_up(dropped)).max(exact_lower),
+                upper: dual.upper.add_up(surcharge.objective),
+            },
             cost: Interval { lower: least_cost.max(exact_lower), upper: cost },
             entropy: None,
             f,
@@ -182,7 +185,7 @@ fn settle(
     table: &Table<'_>,
     iterate: &Iterate,
     epsilon: f64,
-    negligible: f64,
+    droppable: f64,
 ) -> Result<(Vec<f64>, Vec<f64>, Measurement)> {
     let (mut f, mut g) = (iterate.f.clone(), iterate.g.clone());
     if !iterate.step.is_empty() {
@@ -195,7 +198,7 @@ fn settle(
         if table.survey.least < -LARGEST || !f.iter().chain(&g).all(|potential| potential.abs() <= LARGEST) {
             break;
         }
-        let measurement = Gauge::new(table, &f, &g, epsilon).measure(negligible);
+        let measurement = Gauge::new(table, &f, &g, epsilon).measure(droppable);
         let excesses = || measurement.rows.iter().map(|row| &row.excess).chain(&measurement.columns);
         if lowerings == LOWERINGS || excesses().all(|excess| excess.lower <= OVERSHOOT && excess.upper.is_finite()) {
             return Ok((f, g, measurement));

@@ -8,7 +8,7 @@ use super::table::{Row, Table};
 use crate::error::Result;
 
 /// A pass may neglect this part of the tolerance, within `ACCURACY`.
-const NEGLECT: f64 = 0.01;
+const NEGLECT: f64 = 0.03;
 const ACCURACY: (f64, f64) = (1e-17, 1e-4);
 /// The curvature leaves out cells whose mass is below this part of the damping.
 const FAINT: f64 = 1e-3;

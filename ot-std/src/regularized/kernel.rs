@@ -12,7 +12,8 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::table::{Row, Table};
-use super::vector::{self, Block};
+use super::vector::{self, Block, Fused, ROUGH_ERROR};
+use crate::cost::Survey;
 use crate::geometry::Boxes;
 
 /// How far g may drift, in ε and from one end to the other, from a kernel that leaves blocks out.
@@ -20,7 +21,7 @@ const DRIFT: f64 = 10.0;
 /// The same for a whole kernel, whose entries only have to stay above underflow.
 const WHOLE_DRIFT: f64 = 30.0;
 /// How far, in ε, a row's potential may rise above the last one before the row is read again.
-const RISE: f64 = 1.0;
+const RISE: f64 = 0.5;
 
 /// The stored rows of one task.
 #[derive(Debug, Default)]
@@ -49,6 +50,8 @@ pub(super) struct Kernel<'a> {
     settings: (f64, f64),
     /// Whether the last kernel did not fit.
     is_streaming: bool,
+    /// Whether it came from the rough exp.
+    is_rough: bool,
 }
 
 /// What a pass finds.
@@ -71,6 +74,7 @@ struct Absorption<'a> {
     cut: f64,
     /// The blocks that a row may store, on average.
     room: usize,
+    is_rough: bool,
 }
 
 impl<'a> Kernel<'a> {
@@ -84,6 +88,7 @@ impl<'a> Kernel<'a> {
             base: Vec::new(),
             settings: (0.0, 0.0),
             is_streaming: false,
+            is_rough: false,
         }
     }
 
@@ -119,7 +124,7 @@ impl<'a> Kernel<'a> {
         let mut ratios = Block::total(self.strips.iter().map(|strip| &strip.sums[..]), g.len());
         ratios.iter_mut().zip(scales).for_each(|(ratio, scale)| *ratio *= scale);
         let f = self.strips.iter().flat_map(|strip| &strip.f).copied().collect();
-        Pass { f, ratios, neglected: if self.is_cut() { self.settings.1 } else { 0.0 } }
+        Pass { f, ratios, neglected: if self.is_cut() || self.is_rough { self.settings.1 } else { 0.0 } }
     }
 
     fn is_cut(&self) -> bool {
@@ -133,7 +138,11 @@ impl<'a> Kernel<'a> {
         // A kernel with room for so few of its blocks is not worth the drift's margin.
         let is_hopeless = self.table.clouds.is_some() && room < self.table.blocks() / 32;
         let stores = !self.is_streaming && !is_hopeless;
+        // An error in exp is one of ε times as much in the potentials, which must stay far below the costs.
+        let Survey { least, largest, .. } = self.table.survey;
+        self.is_rough = accuracy >= ROUGH_ERROR && self.strips.len() > 1 && epsilon < largest - least;
         let absorption = Absorption {
+            is_rough: self.is_rough,
             table: self.table,
             weights: &self.weights,
             g: Block::pack(g, f64::NEG_INFINITY),
@@ -178,7 +187,10 @@ impl Absorption<'_> {
             let mut ceiling = strip.f[at] + RISE * self.epsilon;
             let (f, sum) = loop {
                 table.read(index, self.boxes.as_ref(), ceiling + self.cut * self.epsilon, &mut row);
-                let (f, sum) = dispatch!(table.level, simd => self.exponentiate(simd, &mut row));
+                let (f, sum) = match self.is_rough {
+                    true => dispatch!(table.level, simd => self.exponentiate::<_, true>(simd, &mut row)),
+                    false => dispatch!(table.level, simd => self.exponentiate::<_, false>(simd, &mut row)),
+                };
                 let is_pruned = self.boxes.is_some() && row.blocks.len() < table.blocks();
                 if !is_pruned || f <= ceiling || ceiling == f64::INFINITY {
                     strip.is_cut |= is_pruned;
@@ -194,10 +206,11 @@ impl Absorption<'_> {
 
     /// Turns the costs into exp((g - C - peak)/ε), and gives f and their weighted sum.
     #[inline(always)]
-    fn exponentiate<S: Simd>(&self, simd: S, row: &mut Row) -> (f64, f64) {
+    fn exponentiate<S: Simd, const ROUGH: bool>(&self, simd: S, row: &mut Row) -> (f64, f64) {
+        let (g, weights) = (&self.g[..], self.weights);
         let mut peaks = [f64x8::splat(simd, f64::NEG_INFINITY); 2];
         for (&block, values) in row.blocks.iter().zip(&mut row.values) {
-            let g = &self.g[block as usize];
+            let g = &g[block as usize];
             for (half, peak) in peaks.iter_mut().enumerate() {
                 let value = g.get(simd, half) - values.get(simd, half);
                 *peak = peak.max(value);
@@ -207,10 +220,11 @@ impl Absorption<'_> {
         let (peak, inverse) = (peaks[0].max(peaks[1]).reduce_max() + 0.0, 1.0 / self.epsilon);
         let mut sums = [f64x8::splat(simd, 0.0); 2];
         for (&block, values) in row.blocks.iter().zip(&mut row.values) {
-            let weights = &self.weights[block as usize];
+            let weights = &weights[block as usize];
             for (half, sum) in sums.iter_mut().enumerate() {
-                let power = vector::exp(simd, (values.get(simd, half) - peak) * inverse);
-                *sum += power * weights.get(simd, half);
+                let exponent = (values.get(simd, half) - peak) * inverse;
+                let power = if ROUGH { vector::rough_exp(simd, exponent) } else { vector::exp(simd, exponent) };
+                *sum = power.fused(weights.get(simd, half), *sum);
                 values.set(half, power);
             }
         }
@@ -222,12 +236,11 @@ impl Absorption<'_> {
     #[inline(always)]
     fn deposit<S: Simd>(&self, simd: S, row: &Row, weight: f64, sum: f64, strip: &mut Strip) {
         let (factor, negligible) = (weight / sum, sum * libm::exp(-self.cut));
-        let room = self.room.saturating_mul(strip.rows.len());
+        let (room, sums) = (self.room.saturating_mul(strip.rows.len()), &mut strip.sums[..]);
         for (&block, values) in row.blocks.iter().zip(&row.values) {
             let (low, high) = (values.get(simd, 0), values.get(simd, 1));
-            let sums = &mut strip.sums[block as usize];
-            sums.add(simd, 0, low * factor);
-            sums.add(simd, 1, high * factor);
+            sums[block as usize].add_product(simd, 0, low, factor);
+            sums[block as usize].add_product(simd, 1, high, factor);
             if strip.overflowed {
                 continue;
             } else if !low.max(high).simd_gt(negligible).any_true() {
@@ -257,15 +270,15 @@ impl Strip {
             let mut sums = [f64x8::splat(simd, 0.0); 2];
             for (&block, entries) in blocks.iter().zip(entries) {
                 let weights = &weights[block as usize];
-                sums[0] += entries.get(simd, 0) * weights.get(simd, 0);
-                sums[1] += entries.get(simd, 1) * weights.get(simd, 1);
+                sums[0] = entries.get(simd, 0).fused(weights.get(simd, 0), sums[0]);
+                sums[1] = entries.get(simd, 1).fused(weights.get(simd, 1), sums[1]);
             }
             let sum = vector::sum(sums[0] + sums[1]);
             let factor = table.rows.weights[self.rows.start + at] / sum;
             for (&block, entries) in blocks.iter().zip(entries) {
                 let totals = &mut totals[block as usize];
-                totals.add(simd, 0, entries.get(simd, 0) * factor);
-                totals.add(simd, 1, entries.get(simd, 1) * factor);
+                totals.add_product(simd, 0, entries.get(simd, 0), factor);
+                totals.add_product(simd, 1, entries.get(simd, 1), factor);
             }
             (self.f[at], first) = (sum / base_sum, end);
             self.f[at] = base - epsilon * (libm::log(self.f[at]) + shift);

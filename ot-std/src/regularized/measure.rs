@@ -6,6 +6,10 @@
 //! adds k u Σ |t|. Underflow costs a term at most two of the smallest floats, times eᶻ for a subnormal
 //! share. The second form keeps the sums accurate at a large ε; the first lets cells be skipped.
 //!
+//! A measurement for the objective alone may instead take the iterate to be zero in the cells that it skips.
+//! Filling those costs no more than [`Evidence`](ot_nostd::engine::Evidence) allows for, since it prices a
+//! filling by its slack alone. The dual falls by at most ε times the mass that was `dropped`.
+//!
 //! A cell that is skipped or flushed has eᶻ below some t < 1/e and C = f + g - ε z. Since |z| eᶻ falls as z does,
 //! it adds at most t (|f| + |g| + ε |ln t|) to its row's cost, however large its own is.
 
@@ -13,10 +17,12 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use ot_nostd::engine::{Directed, Interval, Margin};
 
 use super::table::{Row, Table};
-use super::vector::{self, Block, EXP_ERROR, FLUSHED, LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF};
+use super::vector::{self, Block, EXP_ERROR, FLUSHED, Fused, LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF};
 
 /// Covers the terms of second order, and the rounding of the bounds themselves.
 const SAFETY: f64 = 1.01;
+/// A density that no marginal of a plan can show. Cells below it are skipped, and widen the intervals.
+const INVISIBLE: f64 = 1e-16;
 
 /// What a pass finds.
 #[derive(Debug)]
@@ -26,6 +32,8 @@ pub(super) struct Measurement {
     pub(super) least_costs: Vec<f64>,
     /// The relative excess of each column.
     pub(super) columns: Vec<Interval<f64>>,
+    /// At least the mass of the cells that the margins leave out.
+    pub(super) dropped: f64,
 }
 
 /// Σ β t, Σ β |t|, Σ β eᶻ C, Σ β eᶻ |C| and the largest f + g - C of a row.
@@ -57,10 +65,10 @@ impl<'a> Gauge<'a> {
         Self { table, f, g, epsilon, packed, shares }
     }
 
-    /// Cells whose eᶻ is below `negligible` may be skipped. Their mass then widens the intervals.
-    pub(super) fn measure(&self, negligible: f64) -> Measurement {
+    /// Cells whose eᶻ is below `droppable` may be left out.
+    pub(super) fn measure(&self, droppable: f64) -> Measurement {
         let (table, survey) = (self.table, self.table.survey);
-        let reach = self.epsilon * (1.0 - libm::log(negligible));
+        let reach = self.epsilon * (SAFETY * -libm::log(droppable.max(INVISIBLE)));
         let boxes = (reach < survey.largest).then(|| table.boxes(self.g)).flatten();
         let one = if boxes.is_some() || table.is_sparse() { 0.0 } else { 1.0 };
         let parts = table.map(|rows, row| {
@@ -68,12 +76,19 @@ impl<'a> Gauge<'a> {
             let mut sums = Vec::with_capacity(rows.len());
             for index in rows {
                 table.read(index, boxes.as_ref(), self.f[index].add_up(reach), row);
-                sums.push(dispatch!(table.level, simd => self.add_row(simd, index, row, one, &mut columns)));
+                sums.push(match one == 0.0 {
+                    true => dispatch!(table.level, simd => self.add_row::<_, false>(simd, index, row, &mut columns)),
+                    false => dispatch!(table.level, simd => self.add_row::<_, true>(simd, index, row, &mut columns)),
+                });
             }
             (sums, columns)
         });
         let sums = || parts.iter().flat_map(|part| &part.0);
-        let skipped = if boxes.is_some() { negligible.max(FLUSHED) } else { FLUSHED };
+        let (skipped, dropped) = match boxes {
+            Some(_) if droppable > INVISIBLE => (FLUSHED, droppable),
+            Some(_) => (INVISIBLE, 0.0),
+            None => (FLUSHED, 0.0),
+        };
         let largest_cost = survey.largest.abs().max(survey.least.abs());
         // That of a cell that counts, or that stands in for one that does not.
         let usual_cost = largest_cost.min(largest(self.f) + largest(self.g) - LEAST_EXPONENT * self.epsilon);
@@ -112,37 +127,47 @@ impl<'a> Gauge<'a> {
         let [terms, sizes] = [0, 1].map(|kind| Block::total(parts.iter().map(|part| &part.1[kind][..]), columns));
         let sizes = if one == 0.0 { &terms } else { &sizes };
         Measurement {
+            dropped,
             rows: sums().map(margin).collect(),
             least_costs: sums().map(|sums| sums.cost.add_down(-cost_error(sums))).collect(),
             columns: terms.iter().zip(sizes).map(|(&terms, &size)| excess(terms, size, gain, depth, rows)).collect(),
         }
     }
 
+    /// The terms are eᶻ - 1 if `LESS_ONE`. Otherwise they are eᶻ, and so their own sizes.
     #[inline(always)]
-    fn add_row<S: Simd>(&self, simd: S, index: usize, row: &Row, one: f64, columns: &mut [Vec<Block>; 2]) -> Sums {
+    fn add_row<S: Simd, const LESS_ONE: bool>(
+        &self,
+        simd: S,
+        index: usize,
+        row: &Row,
+        [column_terms, column_sizes]: &mut [Vec<Block>; 2],
+    ) -> Sums {
         let (f, share, zero) = (self.f[index], self.table.rows.shares[index], f64x8::splat(simd, 0.0));
         let (mut terms, mut size, mut cost, mut cost_size, mut peak) = (zero, zero, zero, zero, zero);
-        let [column_terms, column_sizes] = columns;
+        let (g, shares, column_terms) = (&self.packed[..], &self.shares[..], &mut column_terms[..]);
         for (&block, costs) in row.blocks.iter().zip(&row.values) {
             let block = block as usize;
             for half in 0..2 {
-                let (costs, shares) = (costs.get(simd, half), self.shares[block].get(simd, half));
-                let gain = vector::gain(costs, f, self.packed[block].get(simd, half));
+                let (costs, shares) = (costs.get(simd, half), shares[block].get(simd, half));
+                let gain = vector::gain(costs, f, g[block].get(simd, half));
                 let exponent = gain / self.epsilon;
                 let (power, rest) = vector::exp_terms(simd, exponent);
-                let term = (power - one) + rest;
-                let moved = (power + rest) * shares * exponent.simd_gt(LEAST_EXPONENT).select(costs, zero);
+                let density = power.fused(rest, power);
+                let term = if LESS_ONE { power.fused(rest, power - 1.0) } else { density };
+                let (mass, costs) = (density * shares, exponent.simd_gt(LEAST_EXPONENT).select(costs, zero));
                 peak = gain.simd_gt(peak).select(gain, peak);
-                (terms, size) = (terms + term * shares, size + (term * shares).abs());
-                (cost, cost_size) = (cost + moved, cost_size + moved.abs());
-                column_terms[block].add(simd, half, term * share);
-                if one != 0.0 {
-                    column_sizes[block].add(simd, half, (term * share).abs());
+                (cost, cost_size) = (mass.fused(costs, cost), mass.fused(costs.abs(), cost_size));
+                terms = term.fused(shares, terms);
+                column_terms[block].add_product(simd, half, term, share);
+                if LESS_ONE {
+                    size = term.abs().fused(shares, size);
+                    column_sizes[block].add_product(simd, half, term.abs(), share);
                 }
             }
         }
         let [terms, size, cost, cost_size] = [terms, size, cost, cost_size].map(vector::sum);
-        Sums { terms, size, cost, cost_size, gain: peak.reduce_max() }
+        Sums { terms, size: if LESS_ONE { size } else { terms }, cost, cost_size, gain: peak.reduce_max() }
     }
 
     /// For each row, Σ δ C and at least Σ δ σ⁺, where δ are the columns' deficits; and at least every σ and

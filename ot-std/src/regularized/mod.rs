@@ -15,6 +15,7 @@
 mod anderson;
 mod ascent;
 mod certificate;
+mod coarse;
 mod divergence;
 mod entropic;
 mod flow;

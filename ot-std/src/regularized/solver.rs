@@ -5,6 +5,7 @@ use ot_nostd::sinkhorn::Reason;
 
 use super::anderson::Anderson;
 use super::ascent::{Dual, Iterate, climb};
+use super::coarse::Fine;
 use super::entropic::Entropic;
 use super::kernel::Kernel;
 use super::options::Control;
@@ -12,15 +13,14 @@ use super::schedule::{Start, descend, enter};
 use super::table::{Axis, Row, Table};
 use crate::cost::Cost;
 use crate::error::Result;
-use crate::points::Points;
 use crate::problem::Problem;
 
-/// The neighbours that a coarse point stands for.
-const GROUP: usize = 8;
 /// The fewest points on each side for which a coarse problem pays.
 const COARSENED: usize = 512;
-/// A coarse solution need be no better than this, since the fine problem differs by more.
-const COARSE_TOLERANCE: f64 = 1e-3;
+/// A coarse problem is solved to this part of the tolerance, but within `COARSE_TOLERANCE`: the fine problem
+/// differs by more than the first, and by about the second times the blur over ε.
+const COARSE_PART: f64 = 0.1;
+const COARSE_TOLERANCE: (f64, f64) = (1e-5, 1e-3);
 /// Where ε is this many times the range of the costs, exp is linear to the last bit.
 const LINEAR: f64 = (1u64 << 27) as f64;
 
@@ -53,7 +53,7 @@ impl<'a> Solver<'a> {
         let may_be_linear = is_linear(table.survey.largest - table.survey.least);
         let start = match self.warm.take().filter(|_| !may_be_linear) {
             Some(g) => Start::at(g, 0.0),
-            None if !may_be_linear && let Some(start) = self.coarse_start(control)? => start,
+            None if !may_be_linear && let Some(start) = self.coarse_start(tolerance, control)? => start,
             None => Start::cold(table, epsilon)?,
         };
         let result = if is_linear(start.range) {
@@ -89,47 +89,32 @@ impl<'a> Solver<'a> {
     }
 
     /// Solves the problem between the centres of groups of neighbours, and extends its f to all the columns.
-    fn coarse_start(&mut self, control: &mut Control<'_>) -> Result<Option<Start>> {
+    fn coarse_start(&mut self, tolerance: f64, control: &mut Control<'_>) -> Result<Option<Start>> {
         let table = self.dual.table();
         let is_large = table.rows.len().min(table.columns.len()) >= COARSENED;
         let Some(clouds) = table.clouds.as_ref().filter(|_| is_large && table.can_prune()) else { return Ok(None) };
-        let ((x, a), (y, b)) = (merge(&clouds.x, &table.rows), merge(&clouds.y, &table.columns));
-        // Below the spread inside a group the coarse problem says nothing.
-        let spread = |points: &Points<'_>, centres: &Points<'_>, axis: &Axis| {
-            let to_centre = |(at, point)| clouds.metric.between(point, centres.point(at / GROUP)).unwrap_or(0.0);
-            axis.mean(points.iter().enumerate().map(to_centre))
-        };
-        let blur = spread(&clouds.x, &x, &table.rows) + spread(&clouds.y, &y, &table.columns);
-        let (epsilon, memory) = (self.epsilon.max(blur), control.options.memory_budget);
+        let (metric, memory) = (clouds.metric, control.options.memory_budget);
+        let coarsen = |points, axis: &Axis| Fine { points, weights: &axis.weights, metric }.coarsen(self.epsilon);
+        let (x, y) = (coarsen(&clouds.x, &table.rows), coarsen(&clouds.y, &table.columns));
+        let (blur, cost) = (x.blur + y.blur, Cost::points(&x.centres, &y.centres, metric)?);
+        let epsilon = self.epsilon.max(blur);
+        let attainable = COARSE_TOLERANCE.1 * blur / epsilon;
+        let tolerance = (COARSE_PART * tolerance).max(attainable).clamp(COARSE_TOLERANCE.0, COARSE_TOLERANCE.1);
 
-        let problem = Problem::with_totals(&a, &b, Cost::points(&x, &y, clouds.metric)?, Totals::Normalize)?;
+        let problem = Problem::with_totals(&x.masses, &y.masses, cost, Totals::Normalize)?;
         let coarse = Table::new(&problem, memory)?;
-        let (iterate, _) =
-            Solver::new(&coarse, epsilon, self.symmetric, None, memory).reach(COARSE_TOLERANCE, control)?;
+        let (iterate, _) = Solver::new(&coarse, epsilon, self.symmetric, None, memory).reach(tolerance, control)?;
         let (f, g) = (coarse.rows.scatter(&iterate.f), coarse.columns.scatter(&iterate.g));
 
-        let cost = Cost::points(&clouds.y, &x, clouds.metric)?;
-        let problem = Problem::with_totals(&table.columns.weights, &a, cost, Totals::Normalize)?;
+        let cost = Cost::points(&clouds.y, &x.centres, metric)?;
+        let problem = Problem::with_totals(&table.columns.weights, &x.masses, cost, Totals::Normalize)?;
         let reverse = Table::new(&problem, 0)?;
         let mut kernel = Kernel::new(&reverse, 0);
-        let of_members = |coarse: &[f64], len: usize| (0..len).map(|at| coarse[at / GROUP]).collect::<Vec<_>>();
-        kernel.expect(&reverse.rows.gather(&of_members(&g, clouds.y.len())));
-        let g = reverse.rows.scatter(&kernel.pass(&reverse.columns.gather(&f), epsilon, 1e-5).f);
-        self.dual.kernel.expect(&of_members(&f, clouds.x.len()));
+        kernel.expect(&reverse.rows.gather(&y.of_members(&g)));
+        let g = reverse.rows.scatter(&kernel.pass(&reverse.columns.gather(&f), epsilon, 0.1 * tolerance).f);
+        self.dual.kernel.expect(&x.of_members(&f));
         Ok(Some(Start::at(g, 4.0 * blur)))
     }
-}
-
-/// The centre of mass and the mass of each group.
-fn merge(points: &Points<'_>, axis: &Axis) -> (Points<'static>, Vec<f64>) {
-    let masses: Vec<f64> = axis.weights.chunks(GROUP).map(|group| group.iter().sum()).collect();
-    let dimension = points.dimension();
-    let mut centres = vec![0.0; masses.len() * dimension];
-    for (at, point) in points.iter().enumerate() {
-        let (centre, part) = (&mut centres[at / GROUP * dimension..], axis.weights[at] / masses[at / GROUP]);
-        centre.iter_mut().zip(point).for_each(|(centre, coordinate)| *centre += part * coordinate);
-    }
-    (Points::owned(centres, dimension), masses)
 }
 
 /// The limit of a large ε: f is each row's mean cost, and g each column's mean of C - f. A pass through exp

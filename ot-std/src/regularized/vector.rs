@@ -1,7 +1,7 @@
 //! Blocks of sixteen columns, and exp and log on vector instructions.
 //!
-//! Invariant: only additions, multiplications and divisions of fixed width are used, unfused and in a
-//! fixed order, so every result has the same bits on every instruction set.
+//! Invariant: only correctly rounded operations of fixed width are used, in a fixed order, so every result has
+//! the same bits on every instruction set. A processor that cannot fuse a multiply and an add emulates it.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
@@ -19,9 +19,35 @@ pub(super) const FLUSHED: f64 = 1e-303;
 pub(super) const MOST_EXPONENT: f64 = 700.0;
 /// The relative error of [`exp`] and of its expm1, in roundoffs.
 pub(super) const EXP_ERROR: f64 = 8.0;
+/// The relative error of [`rough_exp`].
+pub(super) const ROUGH_ERROR: f64 = 8e-9;
 
+/// Adding it rounds to a whole number, and leaves that number's biased exponent in the low bits.
+const MAGIC: f64 = 6_755_399_441_055_744.0 + 1023.0;
 /// ln 2 in two parts. The first ends in 21 zero bits, so its product with an exponent is exact.
 const LN_2: (f64, f64) = (f64::from_bits(0x3fe6_2e42_fee0_0000), f64::from_bits(0x3dea_39ef_3579_3c76));
+
+/// `self × factor + term`, rounded once.
+pub(super) trait Fused<S: Simd> {
+    fn fused(self, factor: impl SimdInto<f64x8<S>, S>, term: impl SimdInto<f64x8<S>, S>) -> f64x8<S>;
+}
+
+impl<S: Simd> Fused<S> for f64x8<S> {
+    #[inline(always)]
+    fn fused(self, factor: impl SimdInto<Self, S>, term: impl SimdInto<Self, S>) -> Self {
+        let (factor, term) = (factor.simd_into(self.simd), term.simd_into(self.simd));
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if self.simd.level().as_avx2().is_none() {
+            // The emulation is long, and a copy for each use would slow the build.
+            #[inline(never)]
+            fn emulated<S: Simd>(value: f64x8<S>, factor: f64x8<S>, term: f64x8<S>) -> f64x8<S> {
+                value.mul_add_precise(factor, term)
+            }
+            return emulated(self, factor, term);
+        }
+        self.mul_add_precise(factor, term)
+    }
+}
 
 /// A number for each column of a block, on a cache line.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +101,12 @@ impl Block {
         value.store_array(&mut self.0[half]);
     }
 
+    /// Adds a product, with one rounding.
+    #[inline(always)]
+    pub(super) fn add_product<S: Simd>(&mut self, simd: S, half: usize, value: f64x8<S>, factor: f64) {
+        self.set(half, value.fused(factor, self.get(simd, half)));
+    }
+
     #[inline(always)]
     pub(super) fn add<S: Simd>(&mut self, simd: S, half: usize, value: f64x8<S>) {
         self.set(half, self.get(simd, half) + value);
@@ -88,36 +120,49 @@ pub(super) fn sum<S: Simd>(lanes: f64x8<S>) -> f64 {
     ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
-/// eᶻ = 2ᵏ + 2ᵏ expm1(r), as its two terms. Both are zero for NaN and below `LEAST_EXPONENT`.
+/// eᶻ = 2ᵏ + 2ᵏ expm1(r), as 2ᵏ and expm1(r). Both are zero for NaN and below `LEAST_EXPONENT`.
 ///
 /// z = k ln 2 + r with |r| <= 0.3466, where r is exact for k = 0 and otherwise errs by 0.35 roundoffs.
 /// The series of expm1(r) stops at r¹³, which leaves out 0.2 roundoffs, and its rounding costs under 2
 /// more. Forming eᶻ adds 1. Forming (2ᵏ - 1) + 2ᵏ expm1(r) loses most at k = 1, where it reaches 6.
 #[inline(always)]
 pub(super) fn exp_terms<S: Simd>(simd: S, z: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
-    /// Adding it rounds to a whole number, and leaves that number's biased exponent in the low bits.
-    const MAGIC: f64 = 6_755_399_441_055_744.0 + 1023.0;
     let (zero, counts) = (f64x8::splat(simd, 0.0), z.simd_gt(LEAST_EXPONENT));
-    let z = counts.select(z, zero);
-    let shifted = z * LOG2_E + MAGIC;
+    let shifted = z.fused(LOG2_E, MAGIC);
     let k = shifted - MAGIC;
-    let r = (z - k * LN_2.0) - k * LN_2.1;
+    let r = k.fused(-LN_2.1, k.fused(-LN_2.0, z));
     let r2 = r * r;
     let r4 = r2 * r2;
-    let low = (r * (1.0 / 6.0) + 0.5) + r2 * (r * (1.0 / 120.0) + 1.0 / 24.0);
-    let middle = (r * (1.0 / 5040.0) + 1.0 / 720.0) + r2 * (r * (1.0 / 362_880.0) + 1.0 / 40_320.0);
-    let high =
-        (r * (1.0 / 39_916_800.0) + 1.0 / 3_628_800.0) + r2 * (r * (1.0 / 6_227_020_800.0) + 1.0 / 479_001_600.0);
-    let less_one = r + r2 * (low + r4 * (middle + r4 * high));
-    let power = counts.select(f64x8::from_bits(shifted.to_bits() << 52), zero);
-    (power, power * less_one)
+    let low = cubic(r, r2, [0.5, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0]);
+    let middle = cubic(r, r2, [1.0 / 720.0, 1.0 / 5040.0, 1.0 / 40_320.0, 1.0 / 362_880.0]);
+    let high = cubic(r, r2, [1.0 / 3_628_800.0, 1.0 / 39_916_800.0, 1.0 / 479_001_600.0, 1.0 / 6_227_020_800.0]);
+    let less_one = r2.fused(r4.fused(r4.fused(high, middle), low), r);
+    (counts.select(f64x8::from_bits(shifted.to_bits() << 52), zero), counts.select(less_one, zero))
+}
+
+/// A polynomial in x, from its constant term up, given x² too.
+#[inline(always)]
+fn cubic<S: Simd>(x: f64x8<S>, square: f64x8<S>, [a, b, c, d]: [f64; 4]) -> f64x8<S> {
+    square.fused(x.fused(d, c), x.fused(b, a))
 }
 
 /// eᶻ, for z up to `MOST_EXPONENT`.
 #[inline(always)]
 pub(super) fn exp<S: Simd>(simd: S, z: f64x8<S>) -> f64x8<S> {
-    let (power, rest) = exp_terms(simd, z);
-    power + rest
+    let (power, less_one) = exp_terms(simd, z);
+    power.fused(less_one, power)
+}
+
+/// eᶻ for z <= 0, within `ROUGH_ERROR` and in half the time. No certificate rests on it.
+#[inline(always)]
+pub(super) fn rough_exp<S: Simd>(simd: S, z: f64x8<S>) -> f64x8<S> {
+    let shifted = z.fused(LOG2_E, MAGIC);
+    let r = (shifted - MAGIC).fused(-std::f64::consts::LN_2, z);
+    let r2 = r * r;
+    let low = cubic(r, r2, [1.0, 1.0, 0.5, 1.0 / 6.0]);
+    let high = cubic(r, r2, [1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0]);
+    let power = (r2 * r2).fused(high, low) * f64x8::from_bits(shifted.to_bits() << 52);
+    z.simd_gt(LEAST_EXPONENT).select(power, f64x8::splat(simd, 0.0))
 }
 
 /// ln x for a normal x > 0, to about 1e-15. No certificate rests on it.
@@ -131,9 +176,9 @@ pub(super) fn log<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let s = (m - 1.0) / (m + 1.0);
     let s2 = s * s;
     let s4 = s2 * s2;
-    let low = (s2 * (2.0 / 5.0) + 2.0 / 3.0) + s4 * (s2 * (2.0 / 9.0) + 2.0 / 7.0);
-    let high = (s2 * (2.0 / 13.0) + 2.0 / 11.0) + s4 * (s2 * (2.0 / 17.0) + 2.0 / 15.0);
-    k * std::f64::consts::LN_2 + s * (s2 * (low + s4 * s4 * high) + 2.0)
+    let low = cubic(s2, s4, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
+    let high = cubic(s2, s4, [2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0]);
+    s.fused(s2.fused((s4 * s4).fused(high, low), 2.0), k * std::f64::consts::LN_2)
 }
 
 /// f + g - C, within two roundoffs of itself however much cancels. It is NaN for a forbidden cell.
@@ -190,12 +235,15 @@ mod tests {
     #[test]
     fn vector_exp_and_log_are_as_accurate_as_assumed() {
         for z in arguments(MOST_EXPONENT) {
-            let (power, rest, log) = dispatch!(Level::new(), simd => {
-                let (power, rest) = exp_terms(simd, f64x8::splat(simd, z));
-                (power[0], rest[0], log(power + rest)[0])
+            let [exp, less_one, log] = dispatch!(Level::new(), simd => {
+                let z = f64x8::splat(simd, z);
+                let (power, rest) = exp_terms(simd, z);
+                [exp(simd, z)[0], power.fused(rest, power - 1.0)[0], log(exp(simd, z))[0]]
             });
-            assert!(relative_error(power + rest, &big(z).exp()) < 3.0 * ROUNDOFF, "exp {z}");
-            assert!(relative_error((power - 1.0) + rest, &big(z).exp_m1()) < 0.75 * EXP_ERROR * ROUNDOFF, "expm1 {z}");
+            assert!(relative_error(exp, &big(z).exp()) < 3.0 * ROUNDOFF, "exp {z}");
+            assert!(relative_error(less_one, &big(z).exp_m1()) < 0.75 * EXP_ERROR * ROUNDOFF, "expm1 {z}");
+            let rough = dispatch!(Level::new(), simd => rough_exp(simd, f64x8::splat(simd, -z.abs()))[0]);
+            assert!(relative_error(rough, &big(-z.abs()).exp()) < ROUGH_ERROR, "rough exp {z}");
             assert!((log - z).abs() < 2e-15 * (1.0 + z.abs()), "log {z}");
         }
     }

@@ -38,6 +38,22 @@ pub enum Feature {
     Vertex,
 }
 
+impl Feature {
+    /// The word in the protocol, such as `forbidden-cells`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::ForbiddenCells => "forbidden-cells",
+            Self::NegativeCosts => "negative-costs",
+            Self::ZeroWeights => "zero-weights",
+            Self::AnyTotal => "any-total",
+            Self::AnyWeights => "any-weights",
+            Self::CostMatrix => "cost-matrix",
+            Self::Validation => "validation",
+            Self::Vertex => "vertex",
+        }
+    }
+}
+
 /// The norm of the marginal error that a solver compares with the tolerance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -66,6 +66,13 @@ pub struct Clouds {
     pub metric: Metric,
 }
 
+impl Clouds {
+    /// Two clouds whose points all have the same number of coordinates.
+    pub fn new(x: Vec<Vec<f64>>, y: Vec<Vec<f64>>, metric: Metric) -> Self {
+        Self { x, y, metric }
+    }
+}
+
 /// Two lists of weights and the costs between them.
 ///
 /// ```
@@ -95,8 +102,18 @@ impl Problem {
         Self { a, b, cost, points: None }
     }
 
-    /// The problem between two clouds, with a weight for each point.
-    pub(crate) fn between(a: Vec<f64>, b: Vec<f64>, clouds: Clouds, precision: Precision) -> Self {
+    /// The problem between two clouds, with costs rounded as `precision` rounds them.
+    ///
+    /// ```
+    /// use ot_conformance::{Clouds, Metric, Precision, Problem};
+    ///
+    /// let clouds = Clouds::new(vec![vec![0.0, 0.0]], vec![vec![3.0, 4.0]], Metric::Euclidean);
+    /// assert_eq!(Problem::between(vec![1.0], vec![1.0], clouds, Precision::F64).cost, [5.0]);
+    /// ```
+    ///
+    /// # Panics
+    /// If a side has more weights than points.
+    pub fn between(a: Vec<f64>, b: Vec<f64>, clouds: Clouds, precision: Precision) -> Self {
         let cost = |i: usize, j: usize| clouds.metric.cost(&clouds.x[i], &clouds.y[j], precision);
         let matrix = Self::from_fn(a, b, cost);
         Self { points: Some(clouds), ..matrix }
@@ -118,6 +135,11 @@ impl Problem {
     /// If the cell is past the end of the matrix.
     pub fn at(&self, i: usize, j: usize) -> f64 {
         self.cost[i * self.m() + j]
+    }
+
+    /// The coordinates of a point, or 0 if there are no points.
+    pub(crate) fn dimension(&self) -> usize {
+        self.points.as_ref().and_then(|clouds| clouds.x.first()).map_or(0, Vec::len)
     }
 
     /// Every cell as (source, target, cost), row after row.

@@ -80,6 +80,9 @@ pub fn verify(mut file: ProblemFile, mut answer: Answer, capabilities: &Capabili
         _ => None,
     };
     warnings.extend(caveat.map(String::from));
+    if answer.status == Some(Status::Feasible) && !matches!(method, Method::NorthWest | Method::Minibatch) {
+        warnings.push("the status `feasible` claims only a coupling, so a cost above the optimum is no fault".into());
+    }
     // A single run may have been stopped on purpose, so giving up is never a fault here.
     if gave_up || answer.status == Some(Status::Feasible) {
         verdict.violations.retain(|violation| violation.check != Check::Convergence);

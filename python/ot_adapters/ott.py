@@ -51,8 +51,17 @@ def divergence(given: Message, max_iterations: int, metric: str) -> tuple[Any, M
 COMPILED_SINKHORN = jax.jit(sinkhorn, static_argnums=1)
 COMPILED_DIVERGENCE = jax.jit(divergence, static_argnums=(1, 2))
 
+# Each compiled shape keeps about 250 memory maps, and Linux allows a process 65,530 by default.
+SHAPE_LIMIT = 100
+shapes: set[tuple[Any, ...]] = set()
+
 
 def solve(request: Message) -> Message:
+    points = (request["x"].shape, request["metric"]) if request["method"] == "divergence" else ()
+    shapes.add((request["n"], request["m"], *points))
+    if len(shapes) > SHAPE_LIMIT:
+        shapes.clear()
+        jax.clear_caches()  # type: ignore[no-untyped-call,unused-ignore]
     given = {key: float(request[key]) for key in ("epsilon", "tolerance")}
     given |= {key: request[key] for key in ("a", "b", "cost")}
     if request["method"] == "sinkhorn":
@@ -64,5 +73,7 @@ def solve(request: Message) -> Message:
 
 
 if __name__ == "__main__":
-    jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call,unused-ignore]
+    # The cases are small, so compiling quickly matters more than running quickly.
+    for option in ("jax_enable_x64", "jax_disable_most_optimizations"):
+        jax.config.update(option, True)  # type: ignore[no-untyped-call,unused-ignore]
     serve(DESCRIPTION, solve)

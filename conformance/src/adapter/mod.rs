@@ -3,30 +3,23 @@
 //! An adapter that crashes, hangs, prints noise or floods its output fails the case at hand, is
 //! killed with all that it started, and is started afresh for the next case.
 
+mod patience;
 mod process;
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io::{self, BufRead, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ot_std::format::ProblemFile;
+use serde::Serialize;
 
-use crate::{Answer, Attempt, Check, Description, Error, Method, Request, Solver, Status, Violation};
+use crate::{Answer, Attempt, Capabilities, Check, Description, Error, Precision, Request, Solver, Status, Violation};
+use patience::Patience;
 use process::{Fault, Process};
 
-/// The first case of a shape gets this many times the timeout, for compilers such as JAX's.
-const FIRST_OF_SHAPE: f64 = 3.0;
-/// A case gets the timeout once more for each of this many cells, or batches.
-const CELLS_PER_TIMEOUT: f64 = 5000.0;
-const BATCHES_PER_TIMEOUT: f64 = 500.0;
-/// The least time that an adapter gets to import its library and describe itself.
-const LEAST_STARTUP: Duration = Duration::from_secs(10);
 /// A line may take this many bytes, and this many more for each number that a full answer has.
 const LINE_BYTES: usize = 1 << 20;
 const BYTES_PER_NUMBER: usize = 128;
-/// A method that has hung this often and never answered is not waited for again.
-const HANGS_TO_GIVE_UP: usize = 5;
 /// The characters of a wrong line that are shown.
 const EXCERPT: usize = 160;
 
@@ -43,13 +36,9 @@ const EXCERPT: usize = 160;
 #[derive(Debug)]
 pub struct Adapter {
     command: Vec<OsString>,
-    timeout: Duration,
     description: Description,
     process: Option<Process>,
-    /// The shapes that the present process has seen.
-    shapes: HashSet<(Method, usize, usize, usize)>,
-    /// The hangs of each method that has never answered.
-    hangs: HashMap<Method, usize>,
+    patience: Patience,
 }
 
 impl Adapter {
@@ -60,22 +49,19 @@ impl Adapter {
     /// If the program does not start, or does not describe itself in time.
     pub fn start(command: impl IntoIterator<Item = impl Into<OsString>>, timeout: Duration) -> Result<Self, Error> {
         let command: Vec<OsString> = command.into_iter().map(Into::into).collect();
-        let (process, description) = launch(&command, timeout)?;
-        let hangs = description.methods.keys().map(|&method| (method, 0)).collect();
-        Ok(Self { command, timeout, description, process: Some(process), shapes: HashSet::new(), hangs })
+        let patience = Patience::new(timeout);
+        let (process, description) = launch(&command, patience.startup())?;
+        Ok(Self { command, description, process: Some(process), patience })
     }
 
     fn exchange(&mut self, process: &mut Process, request: &Request) -> Result<Answer, Violation> {
         let problem = &request.problem;
-        let axes = problem.points.as_ref().and_then(|clouds| clouds.x.first()).map_or(0, Vec::len);
-        let is_new = self.shapes.insert((request.method, problem.n(), problem.m(), axes));
-        let size =
-            1.0 + problem.cost.len() as f64 / CELLS_PER_TIMEOUT + (request.batches - 1) as f64 / BATCHES_PER_TIMEOUT;
-        let wait = scaled(self.timeout, size.floor() * if is_new { FIRST_OF_SHAPE } else { 1.0 });
-        let limit = LINE_BYTES + BYTES_PER_NUMBER * (problem.cost.len() + problem.n() * axes);
+        let wait = self.patience.wait(request);
+        let limit = LINE_BYTES + BYTES_PER_NUMBER * (problem.cost.len() + problem.n() * problem.dimension());
+        let is_whole = |promises: &Capabilities| promises.precision == Precision::Integer;
 
-        process.send(request.to_file().to_json());
-        let line = process.read_line(wait, limit).map_err(|fault| fault.violation(wait))?;
+        process.send(spell(request, self.description.methods.get(&request.method).is_some_and(is_whole)));
+        let line = process.read_line(wait, limit).map_err(|fault| fault.violation())?;
         let protocol = |cause: String| Violation::new(Check::Protocol, format!("{cause}: {}", excerpt(&line)));
         let answer = Answer::from_json(&line);
         let answer = answer.map_err(|error| protocol(format!("a line on standard output is not a reply ({error})")))?;
@@ -86,8 +72,24 @@ impl Adapter {
     }
 }
 
-fn scaled(time: Duration, factor: f64) -> Duration {
-    Duration::try_from_secs_f64(time.as_secs_f64() * factor).unwrap_or(Duration::MAX)
+/// Writes a whole weight or cost with a point. Counts are unsigned, and so are left alone.
+struct WithPoints;
+
+impl serde_json::ser::Formatter for WithPoints {
+    fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
+        write!(writer, "{value}.0")
+    }
+}
+
+/// A request's line. A float solver gets floats, or NumPy would make whole costs an integer array,
+/// and truncate any plan that is shaped like it.
+fn spell(request: &Request, is_whole: bool) -> String {
+    let (file, mut line) = (request.to_file(), Vec::new());
+    if is_whole {
+        return file.to_json();
+    }
+    file.serialize(&mut serde_json::Serializer::with_formatter(&mut line, WithPoints)).expect("every key is a string");
+    String::from_utf8(line).expect("JSON is UTF-8")
 }
 
 fn excerpt(line: &str) -> String {
@@ -95,11 +97,10 @@ fn excerpt(line: &str) -> String {
     format!("{start:?}{}", if start.len() < line.len() { "…" } else { "" })
 }
 
-fn launch(command: &[OsString], timeout: Duration) -> Result<(Process, Description), Error> {
+fn launch(command: &[OsString], wait: Duration) -> Result<(Process, Description), Error> {
     let (program, arguments) = command.split_first().ok_or_else(|| Error::Adapter("the command is empty".into()))?;
     let cannot_start = |error| Error::Adapter(format!("cannot start {}: {error}", program.display()));
     let mut process = Process::start(program, arguments).map_err(cannot_start)?;
-    let wait = scaled(timeout, FIRST_OF_SHAPE).max(LEAST_STARTUP);
     let cause = match process.read_line(wait, LINE_BYTES) {
         Ok(line) => match Description::from_json(&line) {
             Ok(description) => return Ok((process, description)),
@@ -107,17 +108,17 @@ fn launch(command: &[OsString], timeout: Duration) -> Result<(Process, Descripti
                 format!("{error}. It is {}. Anything but the protocol belongs on standard error", excerpt(&line))
             }
         },
-        Err(fault) => format!("the adapter did not describe itself: {}", fault.violation(wait).message),
+        Err(fault) => format!("the adapter did not describe itself: {}", fault.violation().message),
     };
     Err(Error::Adapter(format!("{cause}\n{}", process.kill()).trim_end().into()))
 }
 
 impl Fault {
-    fn violation(self, wait: Duration) -> Violation {
+    fn violation(self) -> Violation {
         match self {
             Self::Exited(how) => Violation::new(Check::Crash, format!("it ended without an answer ({how})")),
             Self::Silent => {
-                Violation::new(Check::Timeout, format!("it wrote no whole line in {wait:?}; does it flush?"))
+                Violation::new(Check::Timeout, "it wrote no whole line in time: it hangs, is slow, or does not flush")
             }
             Self::Flooded(limit) => {
                 Violation::new(Check::Protocol, format!("it wrote {limit} bytes without ending a line"))
@@ -136,27 +137,25 @@ impl Solver for Adapter {
     }
 
     fn attempt(&mut self, request: &Request) -> Attempt {
-        let failed = |check, message: String| Attempt::new(Err(Violation::new(check, message)), String::new());
-        if self.hangs.get(&request.method) == Some(&HANGS_TO_GIVE_UP) {
-            return failed(
-                Check::Timeout,
-                format!("not sent: it hung on its first {HANGS_TO_GIVE_UP} cases of this method"),
-            );
+        let failed = |violation| Attempt::new(Err(violation), String::new());
+        if let Some(violation) = self.patience.lost(request.method) {
+            return failed(violation);
         }
-        let restart = || launch(&self.command, self.timeout).map(|(process, _)| process);
+        let restart = || launch(&self.command, self.patience.startup()).map(|(process, _)| process);
         let mut process = match self.process.take().map_or_else(restart, Ok) {
             Ok(process) => process,
-            Err(error) => return failed(Check::Crash, format!("it could not be restarted: {error}")),
+            Err(error) => {
+                self.patience.failed(request.method, Check::Crash);
+                return failed(Violation::new(Check::Crash, format!("it could not be restarted: {error}")));
+            }
         };
+        let start = Instant::now();
         let answer = self.exchange(&mut process, request);
         let Err(violation) = &answer else {
-            self.hangs.remove(&request.method);
+            self.patience.answered(request, start.elapsed());
             return Attempt::new(answer, self.process.insert(process).take_stderr());
         };
-        if let Some(hangs) = self.hangs.get_mut(&request.method) {
-            *hangs += usize::from(violation.check == Check::Timeout);
-        }
-        self.shapes.clear();
+        self.patience.failed(request.method, violation.check);
         Attempt::new(answer, process.kill())
     }
 }

@@ -5,11 +5,11 @@ use super::matrices::{empty_some, scale_mass, shave_last_row};
 use crate::problem::{Clouds, indices};
 use crate::{Metric, Problem};
 
-/// Half the cases take the usual metric. A square root is no integer.
+/// The usual metric has the most turns. A square root is no integer.
 fn metric(draw: &mut Draw) -> Metric {
     let euclidean = if draw.is_integer() { Metric::Cityblock } else { Metric::Euclidean };
     let usual = Metric::SqEuclidean;
-    draw.pick(&[usual, usual, usual, usual, euclidean, euclidean, Metric::Cityblock, Metric::Chebyshev])
+    draw.in_turn(&[usual, euclidean, Metric::Cityblock, usual, Metric::Chebyshev, usual, euclidean])
 }
 
 /// An ordinary coordinate: within 1 of the origin, or within 20 in integers.
@@ -46,7 +46,7 @@ pub(super) fn line(draw: &mut Draw) -> Problem {
 }
 
 pub(super) fn many_dimensions(draw: &mut Draw) -> Problem {
-    let dimension = draw.pick(&[5, 7, 8, 9, 16, 17, 33, 64, 65, 130]);
+    let dimension = draw.in_turn(&[17, 5, 130, 8, 33, 6, 64, 9, 16, 7, 65, 10, 32]);
     scatter(draw, dimension, |draw, _| coordinate(draw))
 }
 

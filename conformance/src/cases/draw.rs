@@ -34,6 +34,8 @@ pub(super) struct Draw {
     pub n: usize,
     pub m: usize,
     pub style: Weights,
+    /// The number of a fixed case in its group.
+    pub turn: Option<usize>,
 }
 
 /// FNV-1a, which unlike the standard library's hash is fixed for ever.
@@ -48,7 +50,7 @@ pub(super) fn two_to(power: i32) -> f64 {
 
 impl Draw {
     pub(super) fn new(id: &str, precision: Precision, Shape(n, m, style): Shape) -> Self {
-        Self { rng: ChaCha8Rng::seed_from_u64(hash(id)), precision, n, m, style }
+        Self { rng: ChaCha8Rng::seed_from_u64(hash(id)), precision, n, m, style, turn: None }
     }
 
     pub(super) fn reshape(&mut self, Shape(n, m, style): Shape) {
@@ -86,6 +88,12 @@ impl Draw {
 
     pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
+    }
+
+    /// A random choice, but for fixed cases each in turn, so that none is left out by chance.
+    pub(super) fn in_turn<T: Copy>(&mut self, choices: &[T]) -> T {
+        let drawn = self.pick(choices);
+        self.turn.map_or(drawn, |turn| choices[turn % choices.len()])
     }
 
     pub(super) fn order(&mut self, count: usize) -> Vec<usize> {

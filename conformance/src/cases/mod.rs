@@ -52,8 +52,21 @@ const LARGE_SHAPES: [Shape; 9] = [
     Shape(1025, 9, Uniform),
 ];
 
+/// Every size up to this one, from [`THIN`], is that of the sources in some case and of the targets
+/// in another.
+const EVERY_SIZE: usize = 40;
+/// Larger sizes that fill a tile or an index type exactly, or all but one place, or are round.
+const ROUND_SIZES: [usize; 10] = [48, 63, 64, 100, 127, 128, 255, 256, 1000, 1024];
+/// The other side of such a case.
+const THIN: usize = 5;
+
+/// An entropic family's largest shape: past a vector of 16, and still quick to prove.
+const WIDE_ENTROPIC: Shape = Shape(18, 17, Dyadic);
+
 /// The families that also get a size at which solvers switch to another code path.
-const LARGE_FAMILIES: [(&str, Shape); 15] = [
+const LARGE_FAMILIES: [(&str, Shape); 17] = [
+    ("one-row", Shape(1, 70, Dyadic)),
+    ("tiny-costs", Shape(70, 65, Dyadic)),
     ("ties", Shape(70, 66, Dyadic)),
     ("near-ties", Shape(70, 67, Dyadic)),
     ("one-huge-cost", Shape(70, 68, Dyadic)),
@@ -122,6 +135,7 @@ fn build_fixed(method: Method, precision: Precision) -> Vec<Case> {
         list.add_relations();
         list.cases.extend(hard::hard(method, precision));
         list.cases.extend(hard::invalid(method, precision));
+        list.add_sizes();
         list.add_large();
     }
     list.cases
@@ -138,6 +152,7 @@ impl List {
     fn add(&mut self, group: &str, number: usize, family: &Family, twist: Twist, shape: Shape) -> &mut Case {
         let id = format!("{}/{}/{group}/{}", self.method, self.precision, number + 1);
         let mut draw = Draw::new(&id, self.precision, shape);
+        draw.turn = Some(number);
         self.cases.push_mut(recipe::case(id, self.method, family, twist, &mut draw))
     }
 
@@ -156,6 +171,9 @@ impl List {
             let rounds = VARIED_FAMILIES.iter().find(|varied| varied.0 == family.name).map_or(1, |varied| varied.1);
             for (number, &shape) in SHAPES[..count].iter().cycle().take(rounds * count).enumerate() {
                 self.add(family.name, number, family, Twist::None, shape);
+            }
+            if matches!((self.method, &family.build), (Method::Sinkhorn | Method::Divergence, Build::Drawn(_))) {
+                self.add(family.name, rounds * count, family, Twist::None, WIDE_ENTROPIC);
             }
         }
     }
@@ -186,6 +204,20 @@ impl List {
                 let case = self.add(relation.name(), number, family, twist, shape);
                 (case.bug_class, case.why, case.relation) = ("relation", relation.invariant().into(), Some(relation));
             }
+        }
+    }
+
+    fn add_sizes(&mut self) {
+        let twist = match self.method {
+            Method::Exact => Twist::None,
+            Method::Sinkhorn => Twist::Repeated,
+            _ => return,
+        };
+        let every = (THIN..=EVERY_SIZE).map(|n| (n, THIN + EVERY_SIZE - n));
+        let round = ROUND_SIZES.into_iter().flat_map(|size| [(size, THIN), (THIN, size)]);
+        for (number, (n, m)) in every.chain([(16, 16), (32, 32)]).chain(round).enumerate() {
+            let case = self.add("sizes", number, self.either(number), twist, Shape(n, m, Dyadic));
+            (case.bug_class, case.why) = ("sizes", "A remainder, or the lack of one, is mishandled.".into());
         }
     }
 

@@ -20,6 +20,15 @@ fn every_precision_has_hundreds_of_named_cases() {
     }
 }
 
+/// Users' known failures and vectors depend on these numbers: a change to them needs a new suite.
+#[test]
+fn suite_1_never_changes() {
+    let drawn =
+        METHODS.iter().flat_map(|&method| (1..100).filter_map(move |k| random(method, &Capabilities::default(), 0, k)));
+    let lines: String = all().cloned().chain(drawn).map(|case| case.request().to_file().to_json()).collect();
+    assert_eq!(draw::hash(&lines), 0x7d52_af0e_cd0b_3131);
+}
+
 #[test]
 fn every_number_is_exact_in_its_precision() {
     let capabilities: Vec<_> = Precision::ALL.iter().map(|&precision| Capabilities::new(precision)).collect();

@@ -51,6 +51,7 @@ impl Report {
         }
         let mut report = quick_junit::Report::new(&self.name);
         report.add_test_suites(suites.into_values());
-        report.to_string().expect("a string takes any output")
+        // XML cannot hold these two at all, and the writer lets them through.
+        report.to_string().expect("a string takes any output").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
     }
 }

@@ -43,7 +43,7 @@ impl FromStr for KnownFailures {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut entries = Vec::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        for (line, number) in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
             let words: Vec<&str> = line.split('#').next().unwrap_or_default().split_whitespace().collect();
             let bad = |cause: String| Error::Input(format!("line {number}: {cause}"));
             let (case, name) = match words[..] {

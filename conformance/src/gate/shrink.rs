@@ -147,7 +147,7 @@ fn numbers(problem: &Problem) -> Vec<f64> {
 /// Atoms, then coordinates, then the characters that the numbers take.
 fn complexity(request: &Request, precision: Precision) -> (usize, usize, usize) {
     let problem = &request.problem;
-    let axes = problem.points.as_ref().and_then(|clouds| clouds.x.first()).map_or(0, Vec::len);
+    let axes = problem.dimension();
     let length = |x: f64| {
         let text = if precision == Precision::F32 { format!("{:e}", x as f32) } else { format!("{x:e}") };
         2 * text.len() + usize::from(x != 0.0) + usize::from(x != 0.0 && x != 1.0)
@@ -171,7 +171,7 @@ fn steps(problem: &Problem, with_numbers: bool) -> Vec<Step> {
         steps.extend(problem.cells().filter(|cell| cell.0 != cell.1).map(|(i, j, _)| Step::Remove(i..i + 1, j..j + 1)));
     }
     if with_numbers {
-        let axes = problem.points.as_ref().and_then(|clouds| clouds.x.first()).map_or(0, Vec::len);
+        let axes = problem.dimension();
         steps.extend((0..axes).rev().map(Step::DropAxis).chain([Step::DropPoints, Step::UniformWeights]));
         steps.extend([4.0, 8.0, 16.0, 64.0].map(Step::RoundWeights));
         steps.extend([1, 2, 3].map(|digits| Step::Round(None, digits)).into_iter().chain([Step::RoundEpsilon]));

@@ -1,5 +1,7 @@
 //! Names the convention under which a wrong number would be right. This only adds to a message.
 
+use std::ops::RangeInclusive;
+
 use super::Trial;
 use super::divergence::combine;
 use super::findings::Target;
@@ -15,6 +17,10 @@ use crate::{Metric, Problem};
 const CLOSER: f64 = 20.0;
 /// The most cells of a problem that is solved again under other metrics.
 const CELL_LIMIT: usize = 400;
+/// The digits that formats print by default. With fewer, a match could be chance.
+const PRINTED_DIGITS: RangeInclusive<usize> = 5..=12;
+/// The relative error of a few dozen roundings in single precision.
+const SINGLE_ERROR: f64 = 4e-6;
 
 /// The first candidate that matches `got`. They are computed only as far as needed.
 fn first_match(target: Target, got: f64, candidates: impl IntoIterator<Item = (f64, &'static str)>) -> Option<String> {
@@ -38,9 +44,22 @@ fn rescaled(value: f64, total: f64) -> [(f64, &'static str); 5] {
     ]
 }
 
+/// A right number that was cut short on its way, in the solver or when it was printed.
+fn few_digits(target: Target, got: f64) -> Option<String> {
+    let digits = format!("{got:e}").split('e').next()?.matches(char::is_numeric).count();
+    let shortened: f64 = format!("{:.*e}", digits.checked_sub(1)?, target.value).parse().ok()?;
+    if shortened == got && PRINTED_DIGITS.contains(&digits) {
+        return Some(format!("the value to {digits} digits; print 17"));
+    }
+    let is_single = f64::from(got as f32) == got && digits >= *PRINTED_DIGITS.end();
+    (is_single && (got - target.value).abs() <= SINGLE_ERROR * got.abs())
+        .then(|| "the value in single precision, which can be declared as f32".into())
+}
+
 pub(super) fn exact(trial: &Trial<'_>, got: f64) -> Option<String> {
     let (problem, target) = (&trial.request.problem, trial.optimum());
-    first_match(target, got, rescaled(target.value, trial.solved.tolerance.total)).or_else(|| {
+    let rescaled = || first_match(target, got, rescaled(target.value, trial.solved.tolerance.total));
+    few_digits(target, got).or_else(rescaled).or_else(|| {
         let clouds = problem.points.as_ref().filter(|_| problem.cost.len() <= CELL_LIMIT)?;
         let under = |&metric: &Metric| {
             let mut clouds = clouds.clone();
@@ -88,7 +107,8 @@ pub(super) fn entropic(term: &Term, target: Target, got: f64, is_objective: bool
         let (objective, cost) = at_epsilon(term, epsilon)?;
         Some((factor * if is_objective { objective } else { cost }, name))
     });
-    first_match(target, got, named.into_iter().chain(rescaled(target.value, total)).chain(solved_again))
+    let candidates = named.into_iter().chain(rescaled(target.value, total)).chain(solved_again);
+    few_digits(target, got).or_else(|| first_match(target, got, candidates))
 }
 
 pub(super) fn divergence(terms: &[Term; 3], target: Target, got: f64) -> Option<String> {
@@ -106,5 +126,5 @@ pub(super) fn divergence(terms: &[Term; 3], target: Target, got: f64) -> Option<
         Some((factor * combine([cross?.0, source?.0, other?.0]), name))
     });
     let rescaled = rescaled(target.value, terms[0].tolerance.total);
-    first_match(target, got, named.into_iter().chain(rescaled).chain(solved_again))
+    few_digits(target, got).or_else(|| first_match(target, got, named.into_iter().chain(rescaled).chain(solved_again)))
 }

@@ -4,7 +4,7 @@
 use super::findings::Target;
 use super::tolerance::Tolerance;
 use crate::proof::batches::Moments;
-use crate::proof::numbers::{Flow, float};
+use crate::proof::numbers::{Flow, float, sum};
 use crate::proof::optimum::{Optimum, Proven, prove};
 use crate::proof::regularized::Regularized;
 use crate::proof::validity::{Defect, defect, unequal_counts};
@@ -177,7 +177,9 @@ impl Solved {
             other => return Err(Error::Input(format!("the judge has no checks for the method {other}"))),
         };
         let tame = |x: f64| x == 0.0 || (1.0 / EASY_RANGE..=EASY_RANGE).contains(&x.abs());
-        let easy = problem.weights().chain(problem.cost.iter().copied()).all(tame)
+        let may_forbid = request.method == Method::Exact && tolerance.robust;
+        let easy = problem.weights().chain(problem.finite_costs()).all(tame)
+            && (may_forbid || !problem.has_forbidden_cells())
             && match &detail {
                 Detail::Entropic(term) => term.is_easy(),
                 Detail::Divergence(terms) => terms.iter().all(Term::is_easy),
@@ -213,5 +215,7 @@ impl Term {
             && (1.0 / EASY_SHARPNESS..=EASY_SHARPNESS).contains(&sharpness)
             // With another total, a tolerance that is not relative to it may be out of reach.
             && (0.5..=2.0).contains(&self.tolerance.total)
+            // An iteration that does not rescale b stalls at the difference of the totals.
+            && float(&(sum(&problem.a) - sum(&problem.b))).abs() <= tolerance / 2.0
     }
 }

@@ -10,7 +10,8 @@
 //! - a marginal may be off by η × its weight + δ;
 //! - a cost may be off by η Σ P|C| + δ L, where L is the [reach](super::reach) of the optimal plan.
 //!
-//! An entropic solver may also misplace the mass e that its stopping rule allows.
+//! An entropic solver may also misplace the mass e that its stopping rule allows, on cells as dear
+//! as L or as the typical cost.
 
 use dashu_base::Abs;
 
@@ -51,8 +52,12 @@ pub(crate) struct Tolerance {
     /// the declared precision. Then no mass need stray, and it is at most the typical cost, which
     /// leaves room for a value summed from potentials.
     stray_cost: f64,
+    /// The median cost under a⊗b, rounded up to a power of two.
+    typical_cost: f64,
     /// Whether rounding the weights could make the problem infeasible.
     pub fragile: bool,
+    /// Whether the weights' sums are exact, and would be feasible even if they were not.
+    pub robust: bool,
 }
 
 impl Tolerance {
@@ -71,7 +76,9 @@ impl Tolerance {
             paid: 0.0,
             reach: 0.0,
             stray_cost: 0.0,
+            typical_cost: 0.0,
             fragile: false,
+            robust: false,
         }
     }
 
@@ -83,8 +90,10 @@ impl Tolerance {
         let paid = float(&dot(allowed.filter(|(_, cost)| cost.is_finite())));
         let (reach, joined) = reach::of(problem, &cells, weights.stray);
         let exact = sums_are_exact(problem, &weights);
-        let stray_cost = if exact { reach.min(reach::typical_cost(problem, weights.total)) } else { reach };
-        Self { paid, reach, stray_cost, fragile: !exact && !joined && problem.has_forbidden_cells(), ..weights }
+        let typical_cost = reach::typical_cost(problem, weights.total);
+        let stray_cost = if exact { reach.min(typical_cost) } else { reach };
+        let fragile = !exact && !joined && problem.has_forbidden_cells();
+        Self { paid, reach, stray_cost, typical_cost, fragile, robust: exact && joined, ..weights }
     }
 
     /// How far a marginal or a cell of this weight may be off.
@@ -121,7 +130,9 @@ impl Tolerance {
         let exponents = ROUNDINGS_PER_EXPONENT * self.precision.roundoff() * reach / epsilon;
         let rounding = self.stray + self.total * exponents;
         let misplaced = self.stopping_error(problem, request.tolerance, stopping) + rounding;
-        let cost = |mass: f64| COST_PER_MISPLACED_MASS * mass * reach + self.cost();
+        // A repair by a rank-one term spreads the missing mass over all cells, whatever they cost.
+        let met = reach.max(self.typical_cost.min(problem.largest_cost()));
+        let cost = |mass: f64| COST_PER_MISPLACED_MASS * mass * met + self.cost();
         // Mass e on an atom of weight w adds at most e log(1 + e/w) to the KL term, and a solver
         // may form that term from logarithms as large as log(n m) and log M.
         let lightest = problem.weights().filter(|&weight| weight > 0.0).fold(f64::MAX, f64::min);

@@ -90,6 +90,36 @@ fn textbook_sinkhorn_passes() {
     assert_passes(plain(Method::Sinkhorn, Precision::F32, |request| sinkhorn_in(request, Precision::F32)), 30);
 }
 
+/// The iterate made a coupling: what is too heavy is scaled down, and a rank-one term adds the rest.
+fn repaired(request: &Request) -> Answer {
+    let (a, b) = (&request.problem.a, &request.problem.b);
+    edited(sinkhorn(request), |answer| {
+        let mut plan = answer.plan.take().unwrap();
+        for (row, weight) in plan.iter_mut().zip(a) {
+            let factor = (weight / row.iter().sum::<f64>()).min(1.0);
+            row.iter_mut().for_each(|mass| *mass *= factor);
+        }
+        let short: Vec<f64> =
+            (0..b.len()).map(|j| (b[j] - plan.iter().map(|row| row[j]).sum::<f64>()).max(0.0)).collect();
+        let missing = short.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        for (row, weight) in plan.iter_mut().zip(a) {
+            let share = ((weight - row.iter().sum::<f64>()) / missing).clamp(0.0, 1.0);
+            row.iter_mut().zip(&short).for_each(|(mass, short)| *mass += share * short);
+        }
+        answer.plan = Some(plan);
+    })
+}
+
+#[test]
+fn a_rank_one_repair_fails_only_where_it_pays_a_huge_cost() {
+    let solver = plain(Method::Sinkhorn, Precision::F64, repaired).lacks(Feature::ForbiddenCells).max_size(4);
+    let report = Gate::new().cases(0).shrink(false).run(solver);
+    assert!(
+        report.failed > 0 && report.failures.iter().all(|failure| failure.bug_class == "one-huge-cost"),
+        "{report}"
+    );
+}
+
 #[test]
 fn textbook_divergences_and_minibatches_pass() {
     assert_passes(plain(Method::Divergence, Precision::F64, divergence).max_size(6), 10);

@@ -13,7 +13,9 @@ fn run(gate: Gate, method: Method, solve: impl FnMut(&Request) -> Answer) -> Rep
 #[test]
 fn a_wrong_value_is_matched_to_its_convention() {
     type Solve = fn(&Request) -> Answer;
-    let solvers: [(Method, &str, Solve); 8] = [
+    let solvers: [(Method, &str, Solve); 10] = [
+        (Method::Exact, "digits; print 17", |r| map_value(exact(r), |value| format!("{value:.5e}").parse().unwrap())),
+        (Method::Exact, "single precision", |r| map_value(exact(r), |value| f64::from(value as f32))),
         (Method::Exact, "W for W²", |r| map_value(exact(r), f64::sqrt)),
         (Method::Exact, "half the cost", |r| map_value(exact(r), |value| value / 2.0)),
         (Method::Sinkhorn, "for the objective", |r| edited(sinkhorn(r), |answer| answer.value = answer.transport_cost)),
@@ -53,13 +55,29 @@ fn a_failure_shrinks_to_the_size_that_causes_it() {
 }
 
 #[test]
+fn a_promise_that_could_be_dropped_is_named() {
+    let clamped = |r: &Request| map_value(exact(r), |value| value.max(0.0));
+    let text = |glob| run(Gate::new().only(glob), Method::Exact, clamped).to_string();
+    assert!(text("*/negative-costs/*").contains("lacks negative-costs"));
+    let doubled = run(Gate::new().only("*/plain/1"), Method::Exact, |r| map_value(exact(r), |value| 2.0 * value));
+    assert!(doubled.failed == 1 && !doubled.to_string().contains("lacks"));
+}
+
+#[test]
+fn a_solvers_text_stays_text_in_xml() {
+    let rude = |_: &Request| Answer::rejected("</failure>&", "\0\u{1b}\u{ffff}");
+    let xml = run(Gate::new().only("*/plain/1"), Method::Exact, rude).to_junit();
+    assert!(xml.contains("&lt;/failure&gt;&amp;") && !xml.contains(['\0', '\u{1b}', '\u{ffff}']), "{xml}");
+}
+
+#[test]
 fn known_failures_excuse_only_their_case_and_check() {
     let with = |known: &str| {
         let gate = Gate::new().only("*/plain/1").only("*/plain/2").known_failures(known.parse().unwrap());
         run(gate, Method::Exact, |r| map_value(exact(r), |value| value + f64::from(r.problem.n() == 2)))
     };
     assert!(with("exact/f64/plain/1 optimality # why\r\n").is_success());
-    assert!(with("*/plain/*").is_success());
+    assert!(with("# why\r*/plain/*").is_success());
     assert!(with("exact/f64/plain/1 marginals").fails(Check::Optimality));
     let stale = with("exact/f64/plain/1\nexact/f64/plain/2 optimality");
     assert_eq!((stale.failed, stale.known, stale.is_success()), (0, 1, false));

@@ -153,6 +153,9 @@ const EXACT: &[Faulty] = &[
         let gap = r.problem.a.iter().sum::<f64>() - r.problem.b.iter().sum::<f64>();
         if gap.abs() < 1e-9 { with_weights(r, |weight| weight) } else { exact(r) }
     }),
+    ("gives up on every forbidden cell", Convergence, |r| {
+        if r.problem.cost.contains(&f64::INFINITY) { Answer::new(Status::NotConverged) } else { exact(r) }
+    }),
     ("keeps an answer for equal weights", Optimality, cached),
     ("wrong in a whole number of vectors of 8 coordinates", Optimality, |r| {
         off_if(r, dimension(r) > 0 && dimension(r).is_multiple_of(8), 1e-6)
@@ -174,6 +177,8 @@ const LARGE: &[Faulty] = &[
     ("wrong when both sides are whole tiles of 32", Optimality, |r| {
         off_if(r, r.problem.n().is_multiple_of(32) && r.problem.m().is_multiple_of(32), 1e-6)
     }),
+    ("wrong at 32 × 32", Optimality, |r| off_if(r, r.problem.n() == 32 && r.problem.m() == 32, 1e-6)),
+    ("wrong when the targets just fill an i8", Optimality, |r| off_if(r, r.problem.m() == 127, 1e-6)),
     ("wrong for many points on a line", Optimality, |r| off_if(r, dimension(r) == 1 && r.problem.n() > 64, 1e-6)),
     ("wrong for many points in many dimensions", Optimality, |r| {
         off_if(r, dimension(r) > 4 && r.problem.n() > 64, 1e-6)
@@ -224,6 +229,16 @@ const SINKHORN: &[Faulty] = &[
     ("the objective as a lower bound on exact transport", Interval, |r| {
         edited(ours(r), |answer| answer.exact_lower = answer.value)
     }),
+];
+
+const WIDE_SINKHORN: &[Faulty] = &[
+    ("wrong for empty atoms in the vector path", Objective, |r| {
+        off_if(r, r.problem.n() > 16 && r.problem.a.contains(&0.0), 1e-4)
+    }),
+    ("wrong for forbidden cells in the vector path", Objective, |r| {
+        off_if(r, r.problem.n() > 16 && r.problem.cost.contains(&f64::INFINITY), 1e-4)
+    }),
+    ("wrong for one whole vector", Objective, |r| off_if(r, r.problem.n() == 16, 1e-4)),
 ];
 
 fn gradient_times(request: &Request, factor: impl Fn(usize, usize) -> f64) -> Answer {
@@ -281,6 +296,7 @@ fn shortcuts_for_large_problems_are_caught() {
 #[test]
 fn shortcuts_in_sinkhorn_are_caught() {
     assert_caught(Method::Sinkhorn, Precision::F64, 9, SINKHORN);
+    assert_caught(Method::Sinkhorn, Precision::F64, 18, WIDE_SINKHORN);
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn describe(verification: &Verification, precision: Precision) -> String {
     lines.extend(labels.iter().filter_map(|(key, label)| Some(format!("{label}: {}", verification.expect.get(key)?))));
     let verdict = match verification.outcome {
         ot_conformance::Outcome::Passed => "passed every check",
-        ot_conformance::Outcome::NotConverged => "did not converge, and claims nothing false",
+        ot_conformance::Outcome::NotConverged => "did not converge, so only its bounds were judged",
         ot_conformance::Outcome::Skipped => "gives nothing to judge",
         _ => "is wrong",
     };

@@ -58,6 +58,18 @@ fn each_misbehaviour_fails_its_case_alone() {
 }
 
 #[test]
+fn whole_numbers_are_sent_as_floats_unless_the_solver_takes_integers() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("p.json"), r#"{"a": [2], "b": [2], "cost": [[-3]]}"#).unwrap();
+    for (precision, numbers) in [("f32", r#""m":1,"a":[2.0],"b":[2.0],"cost":[[-3.0]]"#), ("integer", "[[-3]]")] {
+        let first = format!(r#"{{"protocol": 1, "name": "sh", "methods": ["exact"], "precision": "{precision}"}}"#);
+        fs::write(folder.path().join("adapter.sh"), format!("echo '{first}'; head -n 1 >&2")).unwrap();
+        let (_, report) = ot(folder.path(), "conform --replay p.json -- sh adapter.sh");
+        assert!(report["failures"][0]["stderr"].as_str().unwrap().contains(numbers), "{report}");
+    }
+}
+
+#[test]
 fn a_hang_is_killed_with_its_children() {
     let folder = adapter(&format!("yes >&2 & {HEARTBEAT}"));
     let (_, report) = ot(folder.path(), "conform --only */plain/2 --timeout 0.3 --no-shrink -- sh adapter.sh");

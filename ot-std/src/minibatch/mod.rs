@@ -4,7 +4,8 @@
 //! positive even between a measure and itself. The result has the same bits at any thread count.
 //!
 //! **The bound.** An epoch's batches hold each point's mass once, rounded down to a grid of 2⁻⁵¹ of the total.
-//! The sliver that this leaves, none for whole-number or uniform weights, is charged the largest cost.
+//! The sliver that this leaves, none for whole-number or uniform weights, is charged the largest cost. Where that
+//! is too much, as beside a huge or forbidden cost, an exact flow finds it a route.
 
 mod draw;
 mod options;
@@ -23,6 +24,7 @@ use crate::exact::{self, Leftover};
 use crate::monitor::Progress;
 use crate::plan::Plan;
 use crate::problem::Problem;
+use crate::regularized::repaired_cost;
 use draw::{Batch, Drawer};
 
 /// The largest batch of independent draws.
@@ -30,6 +32,8 @@ const MOST_DRAWS: usize = 1 << 24;
 /// Batches with about this many points in all, or `WAVE` of them, are solved between two reports.
 const WAVE_POINTS: usize = 1 << 14;
 const WAVE: usize = 32;
+/// A bound for a partition that is above its cost by more than this, relative to it, is sought again.
+const SHARP: f64 = 1e-10;
 
 /// Solves batches of up to `batch_size` points on each side exactly, and averages them.
 ///
@@ -185,10 +189,10 @@ impl<'a> Tally<'a> {
     }
 
     /// `scale` turns the sums into the masses of the mean plan.
-    fn finish(self, scale: f64, status: Status, upper: f64, standard_error: Option<f64>) -> Result<Solution> {
+    fn finish(self, scale: f64, status: Status, mut upper: f64, standard_error: Option<f64>) -> Result<Solution> {
         let (problem, shape) = (self.problem, self.problem.shape());
         let (mut entries, mut leftovers, mut value) = (Vec::new(), Vec::new(), Sum::ZERO);
-        for ((row, column), mass) in self.cells {
+        for (&(row, column), mass) in &self.cells {
             let mass = mass * scale;
             value.add(mass * cost_of(problem, row, column));
             match (row as usize, column as usize) {
@@ -202,6 +206,11 @@ impl<'a> Tally<'a> {
         let guess = |&(mass, g): &(f64, f64)| if mass > 0.0 && g.is_finite() { g } else { f64::NEG_INFINITY };
         let lower = exact::lower_bound(problem, &self.potentials.iter().map(guess).collect::<Vec<_>>())?;
         if self.options.scheme == Scheme::Partition {
+            // Between points no cost stands out enough to be worth a pass over all the cells.
+            if upper - value > SHARP * value.abs() && problem.cost().as_points().is_none() {
+                let mass = |row, column| self.cells.get(&(row, column)).map_or(0.0, |mass| mass * scale);
+                upper = upper.min(repaired_cost(problem, mass)?.max(value));
+            }
             value = value.min(upper).max(lower);
         }
         let (batches, plan) = (self.batches, Plan::new(shape, entries));

@@ -5,7 +5,7 @@
 use nalgebra::{SMatrix, SVector};
 
 /// The steps that are remembered.
-const MEMORY: usize = 8;
+const MEMORY: usize = 16;
 /// The ridge that keeps nearly dependent steps from blowing up, relative to each one's square.
 const RIDGE: f64 = 1e-10;
 

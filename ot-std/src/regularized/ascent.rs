@@ -12,9 +12,11 @@ use super::table::Table;
 use super::vector::ROUNDOFF;
 use crate::error::Result;
 
-/// Newton steps begin if this many iterations do not cut the error by `BRISK`.
+/// Newton steps begin if this many iterations do not cut the error by `BRISK`, and at their pace `WORTH` times as
+/// many would not reach the tolerance. That is about what a step costs on a large problem.
 const WINDOW: u64 = 20;
 const BRISK: f64 = 0.2;
+const WORTH: f64 = 5.0;
 /// The damping of a Newton step stays in this range. Below it the curvature is rounding noise.
 const DAMPING: (f64, f64) = (1e-15, 1e6);
 /// An error within this many times its rounding floor has stalled after `WINDOW` idle iterations, and any
@@ -78,7 +80,9 @@ pub(super) trait Dual<'a> {
     /// Minus the Hessian, times the unit. Parts below `damping` times a share do not matter.
     fn curvature(&self, at: &Iterate, strength: f64, damping: f64) -> Curvature;
     /// Gives the error of a problem that has no solution.
-    fn refuse_if_unbounded(&mut self) -> Result<()>;
+    fn refuse_if_unbounded(&self) -> Result<()> {
+        self.table().refuse_if_infeasible()
+    }
 }
 
 /// Climbs from `best` until the error is within the tolerance, or says why not.
@@ -140,7 +144,8 @@ pub(super) fn climb<'a>(
             (record, height, idle) = (record.min(best.error), best.value, 0);
         }
         if age % WINDOW == 0 {
-            if damping.is_none() && record > BRISK * earlier {
+            let pace = record / earlier;
+            if damping.is_none() && pace > BRISK && record * libm::pow(pace, WORTH) > tolerance {
                 damping = Some(best.error.clamp(DAMPING.0, 1.0));
             }
             earlier = record;

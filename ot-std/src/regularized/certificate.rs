@@ -6,10 +6,11 @@
 //! computed P, so the logarithm is at most P's rounding error; the other cells are summed in intervals.
 
 use ot_nostd::engine::{Directed, Evidence, Interval, Margin, Sum, Surcharge, deficit, log_bounds};
+use ot_nostd::sinkhorn::Reason;
 
 use super::ascent::Iterate;
 use super::measure::{Gauge, Measurement};
-use super::options::LARGEST;
+use super::options::{LARGEST, Quality};
 use super::repair::{Coupling, real};
 use super::table::Table;
 use super::vector::{LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF, gain_of};
@@ -31,8 +32,11 @@ const SHARP: (f64, f64) = (1e-13, 1e-8);
 /// Their mass is many times less. The dual pays ε times it, so that at most `MOST_DROPPED` goes.
 const DROPPED: f64 = 0.1;
 const MOST_DROPPED: f64 = 1e-4;
-/// The relative error of [`gibbs`]: 3.1 roundoffs of an exponent up to 700, exp, the shares and two products.
-const GIBBS_ERROR: f64 = (3.1 * MOST_EXPONENT + 16.0) * ROUNDOFF;
+/// The rounding of exp, and of a flow's grid, leaves an interval up to this many ε wide.
+const BLUR: f64 = 1e-12;
+/// The relative error of [`gibbs`], in roundoffs: 3.1 for each unit of the exponent, and 16 for exp, the shares and
+/// two products. Each has a little added, for the rounding of the sum that they are charged in.
+const GIBBS_ERROR: (f64, f64) = (3.2, 17.0);
 
 /// The iterate's share of the mass in a cell.
 #[inline]
@@ -75,6 +79,8 @@ pub(super) struct Certificate {
     pub(super) cost: Interval<f64>,
     pub(super) exact_lower: f64,
     pub(super) marginal_error: f64,
+    /// About the iterate's Σ P|C|.
+    scale: f64,
     /// Known already after a flow.
     entropy: Option<f64>,
 }
@@ -122,6 +128,7 @@ impl Certificate {
                 upper: dual.upper.add_up(surcharge.objective),
             },
             cost: Interval { lower: least_cost.max(exact_lower), upper: cost },
+            scale: evidence.scale(),
             entropy: None,
             f,
             g,
@@ -140,6 +147,13 @@ impl Certificate {
         Ok(certificate)
     }
 
+    pub(super) fn quality(&self, epsilon: f64, reason: Option<Reason>) -> Quality {
+        let Interval { lower, upper } = self.objective;
+        let value = lower.abs().min(upper.abs());
+        let (size, width) = (value.max(self.scale), self.objective.width());
+        Quality { error: self.marginal_error, value, size, blur: BLUR * epsilon, width, reason }
+    }
+
     /// Takes the flow's coupling if it is the better, or if the rank-one repair's cost is not known sharply.
     fn try_flow(&mut self, table: &Table<'_>, epsilon: f64, linear: Interval<f64>, is_sharp: bool) -> Result<()> {
         let (f, g, rows, columns) = (&self.f, &self.g, &table.rows, &table.columns);
@@ -147,9 +161,8 @@ impl Certificate {
             let gain = gain_of(cost, f[row], g[column]);
             (gibbs(gain, epsilon, rows.shares[row], columns.shares[column]), -gain)
         })?;
-        let (mut objective, mut entropy) = (Sum::ZERO, 0.0);
+        let (mut objective, mut entropy, mut exponents) = (Sum::ZERO, 0.0, 0.0);
         objective.add(linear.upper);
-        objective.add(epsilon.mul_up(GIBBS_ERROR));
         let cost = coupling.survey(|row, column, cost, mass, is_changed| {
             entropy -= mass * libm::log(mass);
             if is_changed {
@@ -158,8 +171,11 @@ impl Certificate {
                 let log = log_bounds(real(mass)).minus(shares).upper.min(LOG_LEAST_SHARE);
                 let slack = cost.add_up(-f[row]).add_up(-g[column]);
                 objective.add(Interval::point(slack.add_up(epsilon.mul_up(log))).times(real(mass)).upper);
+            } else {
+                exponents += mass * (gain_of(cost, f[row], g[column]) / epsilon).abs();
             }
         });
+        objective.add(epsilon.mul_up(ROUNDOFF * (GIBBS_ERROR.0 * exponents + GIBBS_ERROR.1)));
         let upper = objective.interval().upper;
         if upper < self.objective.upper || !is_sharp {
             (self.objective.upper, self.cost, self.entropy) = (upper, cost, Some(entropy));

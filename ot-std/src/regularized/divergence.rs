@@ -89,6 +89,13 @@ fn clouds<'a>(problem: &'a Problem<'_>) -> Result<(&'a Points<'a>, &'a Points<'a
     problem.cost().as_points().ok_or_else(|| Error::BadParameter(cause.into()))
 }
 
+/// One of the three OT_ε, in shares.
+struct Term {
+    iterate: Iterate,
+    objective: Interval<f64>,
+    quality: Quality,
+}
+
 fn solve<R>(
     problem: &Problem<'_>,
     epsilon: f64,
@@ -112,26 +119,35 @@ fn solve<R>(
     let mut warm = options.warm_start.map(|g| tables[0].columns.gather(g));
     let mut solvers = [0, 1, 2].map(|term| Solver::new(&tables[term], epsilon, term > 0, warm.take(), memory));
     let (mut control, mut spent) = (Control::new(options, "divergence"), [0; 3]);
+    let mut terms: [Option<Term>; 3] = [None, None, None];
 
     let ((bounds, value, marginal_error, iterates), reason) = control.pursue(|control, tolerance| {
-        let (mut bounds, mut value, mut error, mut first_reason, mut iterates) =
-            (Interval::ZERO, 0.0, 0f64, None, vec![]);
-        for (term, solver) in solvers.iter_mut().enumerate() {
-            let others = control.iterations - spent[term];
-            control.options.max_iterations = others.saturating_add(options.max_iterations);
-            let (iterate, reason) = solver.reach(tolerance, control)?;
-            spent[term] = control.iterations - others;
-            let Certificate { objective, marginal_error, .. } =
-                Certificate::new(&tables[term], &iterate, epsilon, Purpose::Value(tolerance))?;
-            let estimate = iterate.value.min(objective.upper).max(objective.lower);
-            (bounds, value) = match term {
-                0 => (objective, estimate),
-                _ => (bounds.minus(objective.times(Interval::point(0.5))), value - 0.5 * estimate),
+        let (mut bounds, mut iterates) = (Interval::ZERO, Vec::new());
+        let mut sum = Quality { error: 0.0, value: 0.0, size: 0.0, blur: 0.0, width: 0.0, reason: None };
+        for (index, (solver, slot)) in solvers.iter_mut().zip(&mut terms).enumerate() {
+            // A term that an earlier attempt left good enough is kept.
+            let term = match slot.take().filter(|term| term.quality.error <= tolerance) {
+                Some(term) => term,
+                None => {
+                    let others = control.iterations - spent[index];
+                    control.options.max_iterations = others.saturating_add(options.max_iterations);
+                    let (iterate, reason) = solver.reach(tolerance, control)?;
+                    spent[index] = control.iterations - others;
+                    let certificate = Certificate::new(&tables[index], &iterate, epsilon, Purpose::Value(tolerance))?;
+                    Term { iterate, objective: certificate.objective, quality: certificate.quality(epsilon, reason) }
+                }
             };
-            (error, first_reason) = (error.max(marginal_error), first_reason.or(reason));
-            iterates.push(iterate);
+            let Term { iterate, objective, quality } = slot.insert(term);
+            let estimate = iterate.value.min(objective.upper).max(objective.lower);
+            (bounds, sum.value) = match index {
+                0 => (*objective, estimate),
+                _ => (bounds.minus(objective.times(Interval::point(0.5))), sum.value - 0.5 * estimate),
+            };
+            (sum.error, sum.reason) = (sum.error.max(quality.error), sum.reason.or(quality.reason));
+            (sum.size, sum.blur, sum.width) = (sum.size + quality.size, sum.blur + quality.blur, bounds.width());
+            iterates.push(iterate.clone());
         }
-        Ok(((bounds, value, error, iterates), Quality { error, value, width: bounds.width(), reason: first_reason }))
+        Ok(((bounds, sum.value, sum.error, iterates), sum))
     })?;
 
     let Interval { lower, upper } = bounds.times(tables[0].total);

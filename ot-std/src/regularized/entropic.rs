@@ -8,7 +8,7 @@ use super::table::{Row, Table};
 use crate::error::Result;
 
 /// A pass may neglect this part of the tolerance, within `ACCURACY`.
-const NEGLECT: f64 = 0.03;
+const NEGLECT: f64 = 0.085;
 const ACCURACY: (f64, f64) = (1e-17, 1e-4);
 /// The curvature leaves out cells whose mass is below this part of the damping.
 const FAINT: f64 = 1e-3;
@@ -19,12 +19,11 @@ pub(super) struct Entropic<'a> {
     pub(super) kernel: Kernel<'a>,
     /// The weight τ of a KL penalty that stands in for the columns' constraint.
     relaxation: Option<f64>,
-    is_feasible: bool,
 }
 
 impl<'a> Entropic<'a> {
     pub(super) fn new(table: &'a Table<'a>, memory: usize, relaxation: Option<f64>) -> Self {
-        Self { table, kernel: Kernel::new(table, memory), relaxation, is_feasible: relaxation.is_some() }
+        Self { table, kernel: Kernel::new(table, memory), relaxation }
     }
 
     /// The logarithm of what each column should receive over its share, and the columns' part of the dual.
@@ -104,10 +103,7 @@ impl<'a> Dual<'a> for Entropic<'a> {
         curvature
     }
 
-    fn refuse_if_unbounded(&mut self) -> Result<()> {
-        if !std::mem::replace(&mut self.is_feasible, true) {
-            self.table.refuse_if_infeasible()?;
-        }
-        Ok(())
+    fn refuse_if_unbounded(&self) -> Result<()> {
+        if self.relaxation.is_some() { Ok(()) } else { self.table.refuse_if_infeasible() }
     }
 }

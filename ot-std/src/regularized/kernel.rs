@@ -2,8 +2,9 @@
 //!
 //! A pass that *absorbs* computes exp((f + g - C)/ε) afresh, and stores the blocks that are not
 //! negligible if they fit the budget. Later passes only scale that kernel, until g has drifted too far.
+//! Where the accuracy allows, the kernel is *rough*: from a shorter exp, and stored in single precision.
 //!
-//! Invariant: what is left out is at most `neglected` of any row's or column's mass. No certificate rests on
+//! Invariant: what is left out or rounded off is at most `neglected` of any row's or column's mass. No certificate rests on
 //! this: the iterate is measured anew.
 
 use std::ops::Range;
@@ -12,7 +13,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::table::{Row, Table};
-use super::vector::{self, Block, Fused, ROUGH_ERROR};
+use super::vector::{self, Block, Compact, Fused, ROUGH_ERROR, Stored};
 use crate::cost::Survey;
 use crate::geometry::Boxes;
 
@@ -22,6 +23,16 @@ const DRIFT: f64 = 10.0;
 const WHOLE_DRIFT: f64 = 30.0;
 /// How far, in ε, a row's potential may rise above the last one before the row is read again.
 const RISE: f64 = 0.5;
+/// The relative error of a rough kernel, and the least share for which its entries stay in the range of `f32`.
+const ROUGH_ACCURACY: f64 = ROUGH_ERROR + f32::EPSILON as f64 / 2.0;
+const ROUGH_SHARE: f64 = 1e-15;
+
+/// The stored blocks. Only one of the two is in use.
+#[derive(Debug, Default)]
+struct Entries {
+    fine: Vec<Block>,
+    rough: Vec<Compact>,
+}
 
 /// The stored rows of one task.
 #[derive(Debug, Default)]
@@ -30,7 +41,7 @@ struct Strip {
     /// For each row: its potential and Σ β K when it was absorbed, and where its blocks end.
     heads: Vec<(f64, f64, usize)>,
     blocks: Vec<u32>,
-    entries: Vec<Block>,
+    entries: Entries,
     /// Whether a block was left out as negligible, and whether one did not fit.
     is_cut: bool,
     overflowed: bool,
@@ -114,9 +125,14 @@ impl<'a> Kernel<'a> {
         if is_same && most - least <= if self.is_cut() { DRIFT } else { WHOLE_DRIFT } {
             scales.iter_mut().zip(&drifts).for_each(|(scale, drift)| *scale = libm::exp(drift - most));
             let weights: Vec<f64> = scales.iter().zip(&self.table.columns.weights).map(|(s, w)| s * w).collect();
-            let (table, weights) = (self.table, Block::pack(&weights, 0.0));
+            let scaling = Scaling { table: self.table, weights: Block::pack(&weights, 0.0), epsilon, shift: most };
             for_each(&mut self.strips, |strip| {
-                dispatch!(table.level, simd => strip.rescale(simd, table, &weights, epsilon, most));
+                let (entries, level) = (std::mem::take(&mut strip.entries), scaling.table.level);
+                match self.is_rough {
+                    true => dispatch!(level, simd => scaling.apply(simd, &entries.rough, strip)),
+                    false => dispatch!(level, simd => scaling.apply(simd, &entries.fine, strip)),
+                }
+                strip.entries = entries;
             });
         } else {
             self.absorb(g, epsilon, accuracy);
@@ -134,13 +150,15 @@ impl<'a> Kernel<'a> {
     fn absorb(&mut self, g: &[f64], epsilon: f64, accuracy: f64) {
         // A smaller ε has a sparser kernel, which may fit again.
         self.is_streaming &= self.settings.0 == epsilon;
-        let room = self.memory / (size_of::<Block>() + size_of::<u32>()) / self.table.rows.len();
+        // An error in exp is one of ε times as much in the potentials, which must stay far below the costs.
+        let Survey { least, largest, .. } = self.table.survey;
+        self.is_rough = accuracy >= ROUGH_ACCURACY && self.strips.len() > 1 && epsilon < largest - least;
+        self.is_rough &= self.table.columns.weights.iter().all(|&weight| weight >= ROUGH_SHARE);
+        let bytes = size_of::<u32>() + if self.is_rough { size_of::<Compact>() } else { size_of::<Block>() };
+        let room = self.memory / bytes / self.table.rows.len();
         // A kernel with room for so few of its blocks is not worth the drift's margin.
         let is_hopeless = self.table.clouds.is_some() && room < self.table.blocks() / 32;
         let stores = !self.is_streaming && !is_hopeless;
-        // An error in exp is one of ε times as much in the potentials, which must stay far below the costs.
-        let Survey { least, largest, .. } = self.table.survey;
-        self.is_rough = accuracy >= ROUGH_ERROR && self.strips.len() > 1 && epsilon < largest - least;
         let absorption = Absorption {
             is_rough: self.is_rough,
             table: self.table,
@@ -170,18 +188,26 @@ fn for_each(strips: &mut [Strip], work: impl Fn(&mut Strip) + Sync + Send) {
     }
 }
 
+/// Empties a store, and gives it this capacity or frees it.
+fn reset<T>(store: &mut Vec<T>, capacity: Option<usize>) {
+    store.clear();
+    match capacity {
+        Some(capacity) => store.reserve_exact(capacity),
+        None => store.shrink_to_fit(),
+    }
+}
+
 impl Absorption<'_> {
     fn fill(&self, strip: &mut Strip) {
         let (table, mut row) = (self.table, Row::default());
         strip.heads.clear();
         strip.blocks.clear();
-        strip.entries.clear();
         strip.sums.clear();
         strip.sums.resize(table.blocks(), Block::splat(0.0));
         (strip.is_cut, strip.overflowed) = (false, self.room == 0);
-        if !table.is_sparse() {
-            strip.entries.reserve_exact(self.room.min(table.blocks()) * strip.rows.len());
-        }
+        let most = if table.is_sparse() { 0 } else { self.room.min(table.blocks()) * strip.rows.len() };
+        reset(&mut strip.entries.rough, self.is_rough.then_some(most));
+        reset(&mut strip.entries.fine, (!self.is_rough).then_some(most));
         for (at, index) in strip.rows.clone().enumerate() {
             // Leaving cells out can only raise f, so a second reading is never too short.
             let mut ceiling = strip.f[at] + RISE * self.epsilon;
@@ -236,6 +262,8 @@ impl Absorption<'_> {
     #[inline(always)]
     fn deposit<S: Simd>(&self, simd: S, row: &Row, weight: f64, sum: f64, strip: &mut Strip) {
         let (factor, negligible) = (weight / sum, sum * libm::exp(-self.cut));
+        // The smallest entries, or their products, would be subnormal and slow.
+        let least = (negligible * 1e-15).max(if self.is_rough { f32::MIN_POSITIVE.into() } else { 0.0 });
         let (room, sums) = (self.room.saturating_mul(strip.rows.len()), &mut strip.sums[..]);
         for (&block, values) in row.blocks.iter().zip(&row.values) {
             let (low, high) = (values.get(simd, 0), values.get(simd, 1));
@@ -246,12 +274,13 @@ impl Absorption<'_> {
             } else if !low.max(high).simd_gt(negligible).any_true() {
                 strip.is_cut = true;
             } else if strip.blocks.len() < room {
-                // Products of the smallest entries would be subnormal, and slow.
-                let (mut kept, zero, least) = (*values, f64x8::splat(simd, 0.0), negligible * 1e-15);
-                kept.set(0, low.simd_gt(least).select(low, zero));
-                kept.set(1, high.simd_gt(least).select(high, zero));
+                let zero = f64x8::splat(simd, 0.0);
+                let kept = [low.simd_gt(least).select(low, zero), high.simd_gt(least).select(high, zero)];
                 strip.blocks.push(block);
-                strip.entries.push(kept);
+                match self.is_rough {
+                    true => strip.entries.rough.push(Compact::store(kept)),
+                    false => strip.entries.fine.push(Block::store(kept)),
+                }
             } else {
                 strip.overflowed = true;
             }
@@ -259,29 +288,35 @@ impl Absorption<'_> {
     }
 }
 
-impl Strip {
-    /// A pass over the stored rows, where `weights` are β exp((g - base)/ε - shift).
+/// What the tasks of a pass over the stored kernel share.
+struct Scaling<'a> {
+    table: &'a Table<'a>,
+    /// β exp((g - base)/ε - shift).
+    weights: Vec<Block>,
+    epsilon: f64,
+    shift: f64,
+}
+
+impl Scaling<'_> {
     #[inline(always)]
-    fn rescale<S: Simd>(&mut self, simd: S, table: &Table<'_>, weights: &[Block], epsilon: f64, shift: f64) {
-        self.sums.fill(Block::splat(0.0));
-        let (mut first, totals) = (0, &mut self.sums[..]);
-        for (at, &(base, base_sum, end)) in self.heads.iter().enumerate() {
-            let (blocks, entries) = (&self.blocks[first..end], &self.entries[first..end]);
+    fn apply<S: Simd>(&self, simd: S, entries: &[impl Stored], strip: &mut Strip) {
+        strip.sums.fill(Block::splat(0.0));
+        let (mut first, totals, weights) = (0, &mut strip.sums[..], &self.weights[..]);
+        for (at, &(base, base_sum, end)) in strip.heads.iter().enumerate() {
+            let (blocks, entries) = (&strip.blocks[first..end], &entries[first..end]);
             let mut sums = [f64x8::splat(simd, 0.0); 2];
             for (&block, entries) in blocks.iter().zip(entries) {
-                let weights = &weights[block as usize];
-                sums[0] = entries.get(simd, 0).fused(weights.get(simd, 0), sums[0]);
-                sums[1] = entries.get(simd, 1).fused(weights.get(simd, 1), sums[1]);
+                let ([low, high], weights) = (entries.load(simd), &weights[block as usize]);
+                sums = [low.fused(weights.get(simd, 0), sums[0]), high.fused(weights.get(simd, 1), sums[1])];
             }
             let sum = vector::sum(sums[0] + sums[1]);
-            let factor = table.rows.weights[self.rows.start + at] / sum;
+            let factor = self.table.rows.weights[strip.rows.start + at] / sum;
             for (&block, entries) in blocks.iter().zip(entries) {
-                let totals = &mut totals[block as usize];
-                totals.add_product(simd, 0, entries.get(simd, 0), factor);
-                totals.add_product(simd, 1, entries.get(simd, 1), factor);
+                let ([low, high], totals) = (entries.load(simd), &mut totals[block as usize]);
+                totals.add_product(simd, 0, low, factor);
+                totals.add_product(simd, 1, high, factor);
             }
-            (self.f[at], first) = (sum / base_sum, end);
-            self.f[at] = base - epsilon * (libm::log(self.f[at]) + shift);
+            (strip.f[at], first) = (base - self.epsilon * (libm::log(sum / base_sum) + self.shift), end);
         }
     }
 }

@@ -9,7 +9,7 @@ use ot_nostd::sinkhorn::Reason;
 use super::certificate::{Certificate, Purpose, Repair};
 use super::options::{Control, LARGEST, Options};
 use super::schedule::Start;
-use super::sinkhorn::{self, information, scaled_entropy};
+use super::sinkhorn::{self, entropy_of, information, scaled_entropy};
 use super::solution::{Cells, Gibbs, Solution, status};
 use super::solver::Solver;
 use super::table::{Row, Table};
@@ -23,6 +23,8 @@ const PROBES: usize = 100;
 const STRIDE: f64 = 4.0;
 /// Each probe is solved to this part of the goal, so that its own gap leaves room for the search's.
 const SHARPER: f64 = 0.01;
+/// The least tolerance of a probe.
+const FINEST: f64 = 1e-16;
 
 /// Minimises <P,C> over the couplings with KL(P/M ‖ a⊗b/M²) <= `radius`, where M is the total mass.
 ///
@@ -61,7 +63,11 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
         || Error::BadParameter(format!("the forbidden cells leave no plan within a KL radius of {radius:?}"));
     if radius == 0.0 {
         let Interval { lower, upper } = product_cost;
-        return upper.is_finite().then_some(Solution { lower, exact_lower, ..product }).ok_or_else(too_small);
+        return match upper.is_finite() {
+            true => Ok(Solution { lower, exact_lower, ..product }),
+            false if table.is_complete() => Err(ot_nostd::Error::Overflow.into()),
+            false => Err(too_small()),
+        };
     }
 
     let mut control = Control::new(options, "kl ball");
@@ -70,8 +76,9 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
     let (mut best, mut lower, mut upper) = (None, exact_lower, product_cost.upper);
     let is_narrow = |lower: f64, upper: f64| upper.is_finite() && upper - lower <= goal * lower.abs().max(upper.abs());
     let mut tolerance = SHARPER * goal.min(1.0);
+    let dearest = Interval::point(table.survey.largest).times(table.total).upper;
     for _ in 0..PROBES {
-        let (iterate, _) =
+        let (iterate, obstacle) =
             Solver::new(&table, epsilon, false, warm, options.memory_budget).reach(tolerance, &mut control)?;
         let certificate = Certificate::new(&table, &iterate, epsilon, Purpose::Plan(tolerance))?;
         let Certificate { objective, cost, .. } = certificate;
@@ -81,20 +88,16 @@ pub fn kl_ball(problem: &Problem<'_>, radius: f64, options: &Options<'_>) -> Res
         if information <= radius && cost.times(table.total).upper < upper {
             (upper, best) = (cost.times(table.total).upper, Some((certificate, epsilon)));
         }
-        if lower
-            > table.survey.largest.mul_up(if table.survey.largest > 0.0 {
-                table.total.upper
-            } else {
-                table.total.lower
-            })
-        {
+        if lower > dearest {
             return Err(too_small());
         } else if is_narrow(lower, upper) || control.obstacle().is_some() {
             break;
         }
         let allowed = goal * cost.upper.abs();
-        if objective.width() > 0.1 * allowed {
-            tolerance *= 0.1;
+        if objective.width() > 0.1 * allowed && obstacle.is_none() && tolerance > FINEST {
+            // A blurred probe could put the radius on the wrong side of this ε for good.
+            (tolerance, warm) = (FINEST.max(SHARPER * tolerance), Some(iterate.g));
+            continue;
         }
         // Aiming a little inside the ball makes the probes that are near enough also feasible.
         let target = radius - (0.25 * allowed / epsilon).min(0.5 * radius);
@@ -166,7 +169,7 @@ fn of_vertex(vertex: exact::Solution) -> Solution {
         upper: vertex.upper,
         transport_cost: vertex.upper,
         exact_lower: vertex.lower,
-        entropy: vertex.plan.entries().iter().map(|entry| -entry.mass * libm::log(entry.mass)).sum(),
+        entropy: entropy_of(vertex.plan.entries().iter().map(|entry| entry.mass)),
         marginal_error: 0.0,
         iterations: 0,
         regularization: 0.0,
@@ -194,7 +197,7 @@ fn independent(table: &Table<'_>) -> (Solution, Interval<f64>) {
     let (f, g) = (vec![0.0; table.rows.len()], vec![0.0; table.columns.len()]);
     let gibbs = Gibbs::new(table, &f, &g, f64::INFINITY, &Repair::RankOne(f.clone(), g.clone()));
     let (leftovers, (rows, columns)) = (gibbs.leftovers(), table.problem.shape());
-    let of_dummy: f64 = leftovers.iter().map(|leftover| -leftover.mass * libm::log(leftover.mass)).sum();
+    let of_dummy = entropy_of(leftovers.iter().map(|leftover| leftover.mass));
     let solution = Solution {
         status: status(None),
         reason: None,

@@ -17,12 +17,14 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use ot_nostd::engine::{Directed, Interval, Margin};
 
 use super::table::{Row, Table};
-use super::vector::{self, Block, EXP_ERROR, FLUSHED, Fused, LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF};
+use super::vector::{self, Block, EXP_ERROR, FLUSHED, Fused, LEAST_EXPONENT, MOST_EXPONENT, ROUNDOFF, Stored};
 
 /// Covers the terms of second order, and the rounding of the bounds themselves.
 const SAFETY: f64 = 1.01;
 /// A density that no marginal of a plan can show. Cells below it are skipped, and widen the intervals.
 const INVISIBLE: f64 = 1e-16;
+/// The blocks that go through one stage of a long formula together. A processor overlaps short loops better.
+const TILE: usize = 16;
 
 /// What a pass finds.
 #[derive(Debug)]
@@ -146,23 +148,29 @@ impl<'a> Gauge<'a> {
         let (f, share, zero) = (self.f[index], self.table.rows.shares[index], f64x8::splat(simd, 0.0));
         let (mut terms, mut size, mut cost, mut cost_size, mut peak) = (zero, zero, zero, zero, zero);
         let (g, shares, column_terms) = (&self.packed[..], &self.shares[..], &mut column_terms[..]);
-        for (&block, costs) in row.blocks.iter().zip(&row.values) {
-            let block = block as usize;
-            for half in 0..2 {
-                let (costs, shares) = (costs.get(simd, half), shares[block].get(simd, half));
-                let gain = vector::gain(costs, f, g[block].get(simd, half));
-                let exponent = gain / self.epsilon;
-                let (power, rest) = vector::exp_terms(simd, exponent);
-                let density = power.fused(rest, power);
-                let term = if LESS_ONE { power.fused(rest, power - 1.0) } else { density };
-                let (mass, costs) = (density * shares, exponent.simd_gt(LEAST_EXPONENT).select(costs, zero));
-                peak = gain.simd_gt(peak).select(gain, peak);
-                (cost, cost_size) = (mass.fused(costs, cost), mass.fused(costs.abs(), cost_size));
-                terms = term.fused(shares, terms);
-                column_terms[block].add_product(simd, half, term, share);
-                if LESS_ONE {
-                    size = term.abs().fused(shares, size);
-                    column_sizes[block].add_product(simd, half, term.abs(), share);
+        let mut exponents = [[zero; 2]; TILE];
+        for (blocks, values) in row.blocks.chunks(TILE).zip(row.values.chunks(TILE)) {
+            for ((&block, costs), exponents) in blocks.iter().zip(values).zip(&mut exponents) {
+                for (half, exponent) in exponents.iter_mut().enumerate() {
+                    let gain = vector::gain(costs.get(simd, half), f, g[block as usize].get(simd, half));
+                    (peak, *exponent) = (gain.simd_gt(peak).select(gain, peak), gain / self.epsilon);
+                }
+            }
+            for ((&block, costs), exponents) in blocks.iter().zip(values).zip(&exponents) {
+                let block = block as usize;
+                for (half, &exponent) in exponents.iter().enumerate() {
+                    let ((power, rest), shares) = (vector::exp_terms(simd, exponent), shares[block].get(simd, half));
+                    let density = power.fused(rest, power);
+                    let term = if LESS_ONE { power.fused(rest, power - 1.0) } else { density };
+                    let costs = exponent.simd_gt(LEAST_EXPONENT).select(costs.get(simd, half), zero);
+                    let mass = density * shares;
+                    (cost, cost_size) = (mass.fused(costs, cost), mass.fused(costs.abs(), cost_size));
+                    terms = term.fused(shares, terms);
+                    column_terms[block].add_product(simd, half, term, share);
+                    if LESS_ONE {
+                        size = term.abs().fused(shares, size);
+                        column_sizes[block].add_product(simd, half, term.abs(), share);
+                    }
                 }
             }
         }
@@ -208,20 +216,25 @@ impl<'a> Gauge<'a> {
     }
 
     #[inline(always)]
-    fn row_entropy<S: Simd>(&self, simd: S, index: usize, row: &Row, left: f64, right: &[Block]) -> f64 {
+    fn row_entropy<S: Simd>(&self, simd: S, index: usize, row: &mut Row, left: f64, right: &[Block]) -> f64 {
         /// Mass with a smaller exponent adds nothing, and its products could be subnormal, which is slow.
         const FAINT: f64 = -80.0;
         let (f, share, inverse) = (self.f[index], self.table.rows.shares[index], 1.0 / self.epsilon);
-        let zero = f64x8::splat(simd, 0.0);
-        let mut sum = zero;
-        for (block, costs) in row.values.iter().enumerate() {
+        let columns = self.packed.iter().zip(&self.shares).zip(right);
+        for (values, ((g, shares), right)) in row.values.iter_mut().zip(columns) {
             for half in 0..2 {
-                let exponent = vector::gain(costs.get(simd, half), f, self.packed[block].get(simd, half)) * inverse;
-                let (mut mass, counts) = (right[block].get(simd, half) * left, exponent.simd_gt(FAINT));
+                let exponent = vector::gain(values.get(simd, half), f, g.get(simd, half)) * inverse;
+                let (mut mass, counts) = (right.get(simd, half) * left, exponent.simd_gt(FAINT));
                 if counts.any_true() {
                     let power = vector::exp(simd, counts.select(exponent, f64x8::splat(simd, f64::NEG_INFINITY)));
-                    mass += power * self.shares[block].get(simd, half) * share;
+                    mass = (power * shares.get(simd, half)).fused(share, mass);
                 }
+                values.set(half, mass);
+            }
+        }
+        let mut sum = f64x8::splat(simd, 0.0);
+        for masses in &row.values {
+            for mass in masses.load(simd) {
                 sum -= mass * vector::log(mass.max(f64::MIN_POSITIVE));
             }
         }

@@ -33,6 +33,8 @@ mod sinkhorn;
 mod solution;
 mod solver;
 mod table;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use divergence::{Divergence, divergence, divergence_gradient};
@@ -42,5 +44,6 @@ pub use options::Options;
 pub use ot_nostd::sinkhorn::Reason;
 pub use quadratic::quadratic;
 pub use relaxed::{Relaxed, relaxed};
+pub(crate) use repair::repaired_cost;
 pub use sinkhorn::sinkhorn;
 pub use solution::Solution;

@@ -38,7 +38,8 @@ impl Default for Options<'_> {
 }
 
 impl<'a> Options<'a> {
-    /// The marginal error to reach: the L1 error of both marginals, divided by the total mass.
+    /// The marginal error to reach: the L1 error of both marginals, divided by the total mass. A run goes on
+    /// past it while its interval is out of proportion to it.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
@@ -130,26 +131,44 @@ impl<'a> Control<'a> {
     }
 
     /// Calls `attempt` with ever lower tolerances, until its result meets the goal or nothing helps.
+    ///
+    /// A small marginal error does not always mean a narrow interval: a sliver of mass can meet a huge cost. So a
+    /// run goes on while its interval is not `NARROW`, and has not converged if it stays beyond `WIDE`.
     pub(super) fn pursue<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Self, f64) -> Result<(T, Quality)>,
     ) -> Result<(T, Option<Reason>)> {
         /// The measured error includes the margins that keep the iterate below its marginals.
-        const HEADROOM: f64 = 0.9;
+        const HEADROOM: f64 = 0.85;
         /// An error that a first attempt must reach, however wide a gap is allowed.
         const COARSEST: f64 = 0.01;
+        /// Widths, in units of the tolerance times the size. A tolerance counts as at least `FINEST`.
+        const NARROW: f64 = 100.0;
+        const WIDE: f64 = 1e4;
+        const FINEST: f64 = 1e-12;
         let Options { tolerance: goal, gap, .. } = self.options;
         let mut tolerance = gap.map_or(HEADROOM * goal, |gap| COARSEST.min(0.5 * gap));
+        let mut passable: Option<(T, f64)> = None;
         loop {
-            let (result, Quality { error, value, width, reason }) = attempt(self, tolerance)?;
-            let (found, allowed) = gap.map_or((error, goal), |gap| (width, gap * value.abs()));
+            let (result, Quality { error, value, size, blur, width, reason }) = attempt(self, tolerance)?;
+            let is_last = reason.is_some() || tolerance < f64::EPSILON;
+            let width_of = |units: f64| units * goal.max(FINEST) * size + blur;
+            let (found, allowed) = match gap {
+                Some(gap) => (width, gap * value.abs()),
+                None if error <= goal => (width, width_of(NARROW)),
+                None => (error, goal),
+            };
             if found <= allowed && width.is_finite() {
                 return Ok((result, None));
-            } else if reason.is_some() || tolerance < f64::EPSILON {
-                return Ok((result, reason.or(Some(Reason::Rounding))));
             }
-            let wanted = 0.5 * allowed / found;
-            tolerance = tolerance.min(error) * if wanted > 1e-4 { wanted.min(0.5) } else { 1e-4 };
+            let is_passable = gap.is_none() && error <= goal && width <= width_of(WIDE) && width.is_finite();
+            match passable.take() {
+                Some((before, narrowest)) if !is_passable || width > 0.5 * narrowest => return Ok((before, None)),
+                _ if is_last => return Ok((result, reason.or(Some(Reason::Rounding)).filter(|_| !is_passable))),
+                _ => passable = is_passable.then_some((result, width)),
+            }
+            let (wanted, most) = (0.5 * allowed / found, if gap.is_none() && error <= goal { 0.01 } else { 0.5 });
+            tolerance = tolerance.min(error) * if wanted > 1e-4 { wanted.min(most) } else { 1e-4 };
         }
     }
 }
@@ -159,6 +178,10 @@ impl<'a> Control<'a> {
 pub(super) struct Quality {
     pub(super) error: f64,
     pub(super) value: f64,
+    /// What the width should be small against: about the larger of the minimum and the iterate's Σ P|C|.
+    pub(super) size: f64,
+    /// A width that rounding may leave even where that size is zero.
+    pub(super) blur: f64,
     /// That of the certificate.
     pub(super) width: f64,
     /// Why the iterations stopped short of their tolerance.

@@ -44,21 +44,18 @@ pub fn quadratic(problem: &Problem<'_>, gamma: f64, options: &Options<'_>) -> Re
     options.validate(problem.shape().1)?;
     let table = Table::new(problem, options.memory_budget)?;
     let strength = gamma * table.mass();
-    let mut dual = Quadratic { table: &table, f: vec![f64::INFINITY; table.rows.len()], is_feasible: false };
+    let mut dual = Quadratic { table: &table, f: vec![f64::INFINITY; table.rows.len()] };
     check_strength("gamma times the mean mass of a point", dual.unit(strength).min(strength * 1e300))?;
     let mut warm = options.warm_start.map(|g| table.columns.gather(g));
     let mut control = Control::new(options, "quadratic");
     let (solution, reason) = control.pursue(|control, tolerance| {
         let start = warm.take().map_or_else(|| Start::cold(&table, dual.unit(strength)), |g| Ok(Start::at(g, 0.0)))?;
         let (iterate, reason) = descend(&mut dual, start, strength, tolerance, control)?;
-        let solution = certify(&table, &iterate, gamma)?;
+        let (solution, scale) = certify(&table, &iterate, gamma)?;
         warm = Some(iterate.g);
-        let quality = Quality {
-            error: solution.marginal_error,
-            value: solution.value,
-            width: solution.upper - solution.lower,
-            reason,
-        };
+        let Solution { value, lower, upper, marginal_error: error, .. } = solution;
+        let size = lower.abs().min(upper.abs()).max(scale);
+        let quality = Quality { error, value, size, blur: 0.0, width: upper - lower, reason };
         Ok((solution, quality))
     })?;
     Ok(Solution { status: status(reason), reason, iterations: control.iterations, ..solution })
@@ -68,7 +65,6 @@ struct Quadratic<'a> {
     table: &'a Table<'a>,
     /// That of the last pass.
     f: Vec<f64>,
-    is_feasible: bool,
 }
 
 /// The level f at which Σ (f - value)⁺ is `volume`, and only the values below it. Michelot's method: the level
@@ -179,19 +175,14 @@ impl<'a> Dual<'a> for Quadratic<'a> {
         }
         curvature
     }
-
-    fn refuse_if_unbounded(&mut self) -> Result<()> {
-        if !std::mem::replace(&mut self.is_feasible, true) {
-            self.table.refuse_if_infeasible()?;
-        }
-        Ok(())
-    }
 }
 
 /// What the potentials prove from below, and the iterate's sums.
 struct Below {
     dual: f64,
     exact: f64,
+    /// About Σ P|C|.
+    scale: f64,
     /// What the iterate gives each row and each column, over its share.
     ratios: [Vec<f64>; 2],
 }
@@ -199,7 +190,7 @@ struct Below {
 fn bound_below(table: &Table<'_>, f: &[f64], g: &[f64], strength: Interval<f64>) -> Result<Below> {
     let (mut row, mut linear, mut transform, mut squares, mut entries) =
         (Row::default(), Sum::ZERO, Sum::ZERO, Sum::ZERO, 0);
-    let (mut ratios, boxes) = ([vec![0.0; f.len()], vec![0.0; g.len()]], table.boxes(g));
+    let (mut ratios, mut scale, boxes) = ([vec![0.0; f.len()], vec![0.0; g.len()]], 0.0, table.boxes(g));
     for (index, &potential) in f.iter().enumerate() {
         table.read(index, boxes.as_ref(), potential, &mut row);
         let mut peak = 0.0;
@@ -210,6 +201,7 @@ fn bound_below(table: &Table<'_>, f: &[f64], g: &[f64], strength: Interval<f64>)
                 let most = gain.mul_up(1.0 + 4.0 * ROUNDOFF);
                 let mass = most.div_up(strength.lower);
                 squares.add(most.mul_up(mass));
+                scale += mass * cost.abs();
                 ratios[0][index] += mass / table.rows.weights[index];
                 ratios[1][column] += mass / table.columns.weights[column];
                 (peak, entries) = (most.max(peak), entries + 1);
@@ -223,12 +215,18 @@ fn bound_below(table: &Table<'_>, f: &[f64], g: &[f64], strength: Interval<f64>)
     }
     g.iter().enumerate().for_each(|(at, &g)| linear.add_interval(Interval::point(g).times(table.columns.share(at))));
     let less = |amount: f64| linear.interval().lower.add_down(-amount);
-    Ok(Below { dual: less(squares.interval().upper.mul_up(0.5)), exact: less(transform.interval().upper), ratios })
+    Ok(Below {
+        dual: less(squares.interval().upper.mul_up(0.5)),
+        exact: less(transform.interval().upper),
+        scale,
+        ratios,
+    })
 }
 
-fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<Solution> {
+/// Also gives the iterate's Σ P|C|.
+fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<(Solution, f64)> {
     let (Iterate { f, g, .. }, strength) = (iterate, Interval::point(gamma).times(table.total));
-    let Below { dual, exact, ratios } = bound_below(table, f, g, strength)?;
+    let Below { dual, exact, scale, ratios } = bound_below(table, f, g, strength)?;
     let errors = |side| table.axis(side).mean(ratios[side as usize].iter().map(|ratio| (ratio - 1.0).abs()));
     let coupling = Coupling::new(table, 0.0, |row, column, cost| match gain_of(cost, f[row], g[column]) {
         gain if gain > 0.0 => (gain / strength.upper / ratios[0][row].max(ratios[1][column]).max(1.0), -gain),
@@ -257,7 +255,7 @@ fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<Solution>
         return Err(ot_nostd::Error::Overflow.into());
     }
     let exact = Interval { lower: exact, upper: cost.upper }.times(table.total);
-    Ok(Solution {
+    let solution = Solution {
         status: status(None),
         reason: None,
         value: upper,
@@ -273,5 +271,6 @@ fn certify(table: &Table<'_>, iterate: &Iterate, gamma: f64) -> Result<Solution>
         g: complete(table, Side::Target, g, f, 0.0)[..columns].to_vec(),
         leftovers,
         cells: Cells::Stored(Plan::new((rows, columns), entries)),
-    })
+    };
+    Ok((solution, mass * scale))
 }

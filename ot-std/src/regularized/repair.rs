@@ -12,6 +12,7 @@ use super::table::{LEAST_SHARE, Row, Table};
 use super::vector::ROUNDOFF;
 use crate::error::Result;
 use crate::exact::Dyadic;
+use crate::problem::Problem;
 
 /// About this many cells of each row are open from the start, and as many more are opened in a round.
 const OPENED: usize = 16;
@@ -24,6 +25,14 @@ pub(super) fn quantize(mass: f64, row_share: f64, column_share: f64) -> f64 {
     let power = f64::from_bits(row_share.max(column_share).to_bits() & f64::INFINITY.to_bits());
     let grid = power / (1u64 << 50) as f64;
     if row_share.min(column_share) > LEAST_SHARE { (mass / grid) as i64 as f64 * grid } else { 0.0 }
+}
+
+/// At least the cost of a coupling near a plan that almost is one. `mass` gives its cells, a dummy's too.
+pub(crate) fn repaired_cost(problem: &Problem<'_>, mass: impl Fn(u32, u32) -> f64) -> Result<f64> {
+    let table = Table::new(problem, 0)?;
+    let (rows, columns, total) = (&table.rows.origin, &table.columns.origin, table.mass());
+    let cell = |row: usize, column: usize, cost| (mass(rows[row], columns[column]) / total, cost - table.survey.least);
+    Ok(Coupling::new(&table, 0.0, cell)?.survey(|_, _, _, _, _| ()).times(table.total).upper)
 }
 
 /// A coupling: the quantized iterate, but for some cells.

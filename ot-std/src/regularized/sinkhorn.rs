@@ -1,10 +1,10 @@
 //! Entropic transport: the iterations, the certificate, and the solution that they make.
 
-use ot_nostd::engine::{Directed, Interval};
+use ot_nostd::engine::Interval;
 use ot_nostd::sinkhorn::Reason;
 
 use super::certificate::{Certificate, Purpose};
-use super::options::{Control, Options, Quality, check_strength};
+use super::options::{Control, Options, check_strength};
 use super::solution::{Cells, Gibbs, Solution, status};
 use super::solver::Solver;
 use super::table::{Axis, Table};
@@ -40,11 +40,15 @@ pub fn sinkhorn(problem: &Problem<'_>, epsilon: f64, options: &Options<'_>) -> R
     let (certificate, reason) = control.pursue(|control, tolerance| {
         let (iterate, reason) = solver.reach(tolerance, control)?;
         let certificate = Certificate::new(&table, &iterate, epsilon, Purpose::Plan(tolerance))?;
-        let (error, objective) = (certificate.marginal_error, certificate.objective);
-        let value = objective.lower.magnitude().min(objective.upper.magnitude());
-        Ok((certificate, Quality { error, value, width: objective.width(), reason }))
+        let quality = certificate.quality(epsilon, reason);
+        Ok((certificate, quality))
     })?;
     solution(&table, &certificate, epsilon, reason, control.iterations)
+}
+
+/// -Σ P ln P over positive masses.
+pub(super) fn entropy_of(masses: impl Iterator<Item = f64>) -> f64 {
+    masses.map(|mass| -mass * libm::log(mass)).sum()
 }
 
 /// -Σ P ln P for P = `mass` × shares of this entropy.
@@ -74,7 +78,6 @@ pub(super) fn solution(
     }
     let value = exact.upper + mass * (epsilon * information(table, entropy));
     let leftovers = gibbs.leftovers();
-    let of_dummy: f64 = leftovers.iter().map(|leftover| -leftover.mass * libm::log(leftover.mass)).sum();
     Ok(Solution {
         status: status(reason),
         reason,
@@ -84,7 +87,7 @@ pub(super) fn solution(
         // No coupling costs more than its objective.
         transport_cost: exact.upper.min(upper),
         exact_lower: exact.lower,
-        entropy: scaled_entropy(entropy, mass) - of_dummy,
+        entropy: scaled_entropy(entropy, mass) - entropy_of(leftovers.iter().map(|leftover| leftover.mass)),
         marginal_error: certificate.marginal_error,
         iterations,
         regularization: epsilon,

@@ -63,7 +63,11 @@ impl<'a> Solver<'a> {
         } else {
             descend(&mut self.dual, start, epsilon, tolerance, control)?
         };
-        self.warm = Some(result.0.g.clone());
+        // The next call's first pass should not repeat the last one.
+        let Iterate { f, g, step, .. } = &result.0;
+        let next =
+            |at: usize| if self.symmetric { 0.5 * (f[at] + g[at]) } else { g[at] + step.get(at).unwrap_or(&0.0) };
+        self.warm = Some((0..g.len()).map(next).collect());
         self.dual.kernel.release();
         Ok(result)
     }

@@ -4,6 +4,7 @@
 //! problem has its dummy as one more point. A cell that a row does not list is forbidden or pruned.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use ot_nostd::engine::Interval;
@@ -108,6 +109,8 @@ pub(super) struct Table<'a> {
     stored: Option<Cost<'static>>,
     /// For each of the problem's columns, its place on the axis.
     places: Vec<Option<u32>>,
+    /// Whether it is known that a plan exists.
+    is_feasible: AtomicBool,
 }
 
 impl<'a> Table<'a> {
@@ -150,7 +153,8 @@ impl<'a> Table<'a> {
         let columns = Axis::new(columns, targets.len(), |index| targets[index].over(&masses.total));
         let total = masses.total.over(&masses.denominator);
         let total = Interval { lower: total.next_down().max(0.0), upper: total.next_up() };
-        Ok(Self { problem, rows, columns, masses, total, survey, level: geometry::level(), clouds, stored, places })
+        let (level, is_feasible) = (geometry::level(), AtomicBool::new(!survey.has_forbidden));
+        Ok(Self { problem, rows, columns, masses, total, survey, level, clouds, stored, places, is_feasible })
     }
 
     fn costs(&self) -> &Cost<'a> {
@@ -279,12 +283,12 @@ impl<'a> Table<'a> {
 
     /// The error of a problem that has no plan, or nothing if it has one.
     pub(super) fn refuse_if_infeasible(&self) -> Result<()> {
-        if self.survey.has_forbidden {
-            match crate::exact::solve(self.problem, &crate::exact::Options::default()) {
-                Err(error @ crate::Error::Infeasible(_)) => return Err(error),
-                _ => return Ok(()),
-            }
+        if !self.is_feasible.load(Ordering::Relaxed)
+            && let Err(error @ crate::Error::Infeasible(_)) = crate::exact::solve(self.problem, &Default::default())
+        {
+            return Err(error);
         }
+        self.is_feasible.store(true, Ordering::Relaxed);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f32x16, f64x8, prelude::*};
 
 /// The columns in a block.
 pub(super) const BLOCK: usize = 16;
@@ -110,6 +110,41 @@ impl Block {
     #[inline(always)]
     pub(super) fn add<S: Simd>(&mut self, simd: S, half: usize, value: f64x8<S>) {
         self.set(half, self.get(simd, half) + value);
+    }
+}
+
+/// A block in single precision: half the memory, and twice as much in the cache.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(super) struct Compact([f32; BLOCK]);
+
+/// A way to store a block.
+pub(super) trait Stored {
+    fn store<S: Simd>(halves: [f64x8<S>; 2]) -> Self;
+    fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 2];
+}
+
+impl Stored for Block {
+    #[inline(always)]
+    fn store<S: Simd>([low, high]: [f64x8<S>; 2]) -> Self {
+        Self([low.to_array(), high.to_array()])
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 2] {
+        [self.get(simd, 0), self.get(simd, 1)]
+    }
+}
+
+impl Stored for Compact {
+    #[inline(always)]
+    fn store<S: Simd>([low, high]: [f64x8<S>; 2]) -> Self {
+        Self(low.narrow(high).to_array())
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; 2] {
+        f32x16::load_array_ref(simd, &self.0).widen().into()
     }
 }
 

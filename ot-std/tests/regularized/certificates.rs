@@ -27,7 +27,14 @@ fn check_std(case: &Case, (reference, exact): &(Reference, exact::Solution)) {
         assert!(reference.is_within(found.lower, found.upper), "{}", context());
         assert!(found.exact_lower <= exact.lower && exact.upper <= found.transport_cost, "{}", context());
         assert!(found.lower <= found.value && found.value <= found.upper && found.iterations <= stop.into());
-        assert_eq!(found.status == Status::Converged, found.marginal_error <= 1e-6, "{}", context());
+        // Convergence takes a small error and an interval that is not wide, and nothing else.
+        let (width, value) = (found.upper - found.lower, reference.value.abs());
+        if found.status == Status::Converged {
+            let widest = 0.01 * (value + 101.0 * case.scale * case.mass()) + 1e-12 * case.epsilon * case.mass();
+            assert!(found.marginal_error <= 1e-6 && width <= widest, "{}", context());
+        } else {
+            assert!(found.marginal_error > 1e-6 || width > 0.005 * value, "{}", context());
+        }
         if found.upper.is_finite() {
             let (cost, size) = check_coupling(&problem, &found.plan(&problem), 1e-12);
             let size = size + case.scale * case.mass();

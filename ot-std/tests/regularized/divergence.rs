@@ -55,6 +55,29 @@ fn a_shuffled_copy_with_split_atoms_is_at_no_distance() {
     }
 }
 
+/// Copies of a few points make clouds large enough to be coarsened and pruned, with the optimum of the few.
+#[test]
+fn dropping_faint_cells_keeps_the_interval_around_the_big_float_value() {
+    for seed in seeds(8) {
+        let (metric, epsilon) = (METRICS[seed as usize % 4], [0.1, 0.3][seed as usize / 4 % 2]);
+        let (x, y) = (cloud(seed, 6, 2, 1.5, 1e6), cloud(seed + 100, 5, 2, 1.0, 1e6 + 1.0));
+        let term = |x: &Points<'_>, y: &Points<'_>| {
+            let cost = x.iter().flat_map(|x| y.iter().map(|y| metric.between(x, y).unwrap())).collect();
+            let (a, b) = (vec![y.len() as f64; x.len()], vec![x.len() as f64; y.len()]);
+            let case = Case { a, b, cost, epsilon, scale: 1.0, is_barred: false };
+            let start = regularized::sinkhorn(&case.problem(), epsilon, &Options::default()).unwrap();
+            Reference::new(&case, &start.g).value / case.mass()
+        };
+        let expected = term(&x, &y) - 0.5 * (term(&x, &x) + term(&y, &y));
+        let [x, y] = [x, y].map(|points| Points::new(points.as_slice().repeat(128), 2).unwrap());
+        let problem = Problem::new(Uniform, Uniform, Cost::points(&x, &y, metric).unwrap()).unwrap();
+        for options in [Options::default().max_iterations(3), Options::default().gap(1e-2), Options::default()] {
+            let found = regularized::divergence(&problem, epsilon, &options).unwrap();
+            assert!(found.lower <= expected && expected <= found.upper, "{expected} {found:?}");
+        }
+    }
+}
+
 #[test]
 fn a_gap_is_met_without_storing_the_kernel() {
     // Under the squared cost, a cloud and its translate are at the squared shift.

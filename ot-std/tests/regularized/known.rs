@@ -199,6 +199,21 @@ fn a_run_that_ends_early_says_why() {
     assert_eq!(solve(options.warm_start(&best.g)).iterations, 1);
 }
 
+/// The sliver on the second row has to cross a dear cell, long after the marginal error has stopped showing it.
+#[test]
+fn a_run_has_not_converged_while_its_interval_is_wide() {
+    let sliver = 2f64.powi(-23);
+    let (a, b) = ([0.5, 0.5], [0.5 + sliver, 0.5 - sliver]);
+    let (near, far) = ([[1.0, 1e5], [1e5, 1.0]], [[1.0, 1e300], [1e300, 1.0]]);
+    let (near, far) = (Problem::new(&a, &b, &near).unwrap(), Problem::new(&a, &b, &far).unwrap());
+    for solve in [regularized::sinkhorn, regularized::quadratic] {
+        let found = solve(&near, 1.0, &Options::default()).unwrap();
+        assert!(found.status == Status::Converged && found.upper - found.lower < 2e-4, "{found:?}");
+        let found = solve(&far, 1.0, &Options::default()).unwrap();
+        assert!(found.status == Status::NotConverged && found.upper >= sliver * 1e300, "{found:?}");
+    }
+}
+
 #[test]
 fn a_cost_that_carries_no_mass_does_not_blur_the_answer() {
     let options = Options::default().tolerance(1e-11);

@@ -38,6 +38,17 @@ fn means_fall_toward_the_optimum_from_above() {
 }
 
 #[test]
+fn an_unused_cost_does_not_loosen_a_partitions_bound() {
+    for unused in [1e15, f64::INFINITY] {
+        let cost = [[1.0, 2.0, unused], [3.0, 1.0, 2.0], [unused, 2.0, 1.0]];
+        let problem = Problem::new(&[0.1, 0.7, 0.2], &[0.3, 0.4, 0.3], &cost).unwrap();
+        let found = minibatch::solve(&problem, 3, &Options::default()).unwrap();
+        // The middle row sends 0.2 to the left and 0.1 to the right.
+        assert!((found.value - 1.5).abs() < 1e-12 && (found.upper - 1.5).abs() < 1e-12, "{found:?}");
+    }
+}
+
+#[test]
 fn partitions_bound_the_optimum_for_any_weights_and_sizes() {
     for seed in seeds(200) {
         let case = Case::random(seed, 9, seed % 2 == 0);

@@ -110,7 +110,7 @@ impl Process {
 
     /// The next line that is not blank, if it comes within `wait` and `limit` bytes.
     pub(super) fn read_line(&mut self, wait: Duration, limit: usize) -> Result<String, Fault> {
-        let (start, mut searched, mut read, mut ended) = (Instant::now(), 0, 0, None);
+        let (mut left, mut searched, mut read, mut ended) = (wait, 0, 0, None);
         loop {
             self.pending.drain(..self.pending.len() - self.pending.trim_ascii_start().len());
             if let Some(length) = self.pending[searched..].iter().position(|&byte| byte == b'\n') {
@@ -121,8 +121,14 @@ impl Process {
             if read > limit {
                 return Err(Fault::Flooded(limit));
             }
-            let left = wait.checked_sub(start.elapsed()).ok_or(Fault::Silent)?;
-            match self.chunks.recv_timeout(left.min(POLL)) {
+            if left.is_zero() {
+                return Err(Fault::Silent);
+            }
+            let start = Instant::now();
+            let received = self.chunks.recv_timeout(left.min(POLL));
+            // Time in which the whole run was suspended is not held against the adapter.
+            left = left.saturating_sub(start.elapsed().min(2 * POLL));
+            match received {
                 Ok(chunk) => {
                     read += chunk.len();
                     self.pending.extend(chunk);

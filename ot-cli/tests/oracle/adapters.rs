@@ -70,6 +70,13 @@ fn whole_numbers_are_sent_as_floats_unless_the_solver_takes_integers() {
 }
 
 #[test]
+fn a_suspended_run_blames_no_adapter() {
+    let folder = adapter("kill -STOP $PPID; sleep 3.2; kill -CONT $PPID; sleep 0.1; reply");
+    let (status, report) = ot(folder.path(), "conform --only */plain/2 --timeout 1 --no-shrink -- sh adapter.sh");
+    assert_eq!(status, 0, "{report}");
+}
+
+#[test]
 fn a_hang_is_killed_with_its_children() {
     let folder = adapter(&format!("yes >&2 & {HEARTBEAT}"));
     let (_, report) = ot(folder.path(), "conform --only */plain/2 --timeout 0.3 --no-shrink -- sh adapter.sh");

@@ -10,35 +10,27 @@ all_targets=("${board_targets[@]}" thumbv7em-none-eabi)
 
 host_target=$(rustc --print host-tuple)
 
-# Whether the toolchain has a prebuilt `core` for the target $1.
-has_target() {
-    [[ -d $(rustc --print target-libdir --target "$1") ]]
-}
-
-# The toolchain for the target $1: the user's if it has that target, and otherwise the one from `setup`.
+# The toolchain that has the target $1: the user's, or else the one from `setup`.
 sysroot_for() {
-    if has_target "$1" || [[ ! -d $tools/rust ]]; then rustc --print sysroot; else echo "$tools/rust"; fi
+    local sysroot
+    for sysroot in "$(rustc --print sysroot)" "$tools/rust"; do
+        [[ -d $sysroot/lib/rustlib/$1/lib ]] && echo "$sysroot" && return
+    done
+    echo "Rust has no target $1: run 'rustup target add $1', or firmware/setup" >&2
+    return 2
 }
 
 # The folder of rust-lld and the LLVM tools for the target $1.
 llvm_tools_for() {
-    echo "$(sysroot_for "$1")/lib/rustlib/$host_target/bin"
+    local sysroot
+    sysroot=$(sysroot_for "$1") && echo "$sysroot/lib/rustlib/$host_target/bin"
 }
 
-# cross TARGET SUBCOMMAND [ARGUMENT...]: cargo for that target, building `core` where it is not prebuilt.
+# cross TARGET SUBCOMMAND [ARGUMENT...]: cargo for that target.
 cross() {
-    local target=$1 subcommand=$2 sysroot
+    local target=$1 sysroot command=(cargo "$2")
+    # `cargo clippy` would prefer the one in rustup's folder to the one on the path.
+    [[ $2 == clippy ]] && command=(cargo-clippy clippy)
     shift 2
-    sysroot=$(sysroot_for "$target")
-    if has_target "$target"; then
-        cargo "$subcommand" --target "$target" "$@"
-    elif [[ -d $sysroot/lib/rustlib/src ]]; then
-        # `cargo clippy` would prefer the one in rustup's folder to the one on the path.
-        local command=(cargo "$subcommand")
-        [[ $subcommand == clippy ]] && command=(cargo-clippy clippy)
-        PATH=$sysroot/bin:$PATH RUSTC_BOOTSTRAP=1 "${command[@]}" -Zbuild-std=core --target "$target" "$@"
-    else
-        echo "Rust has no target $target: run 'rustup target add $target', or firmware/setup" >&2
-        return 2
-    fi
+    sysroot=$(sysroot_for "$target") && PATH=$sysroot/bin:$PATH "${command[@]}" --target "$target" "$@"
 }

@@ -80,10 +80,22 @@ macro_rules! directed_float {
             const TOP: Self = $float::INFINITY;
             const BOTTOM: Self = $float::NEG_INFINITY;
 
-            // Not `-self`, so that no bound is ever printed as -0.
+            // Not `-self`, so that no bound is ever printed as -0. The two forms agree on every number:
+            // the first is the shorter where an FPU has the type, and the second calls no routine.
             #[inline]
             fn negated(self) -> Self {
-                if self.to_bits() == 0 { self } else { -self }
+                if cfg!(target_abi = "eabihf") && size_of::<Self>() == 4 {
+                    0.0 - self
+                } else if self.to_bits() == 0 {
+                    self
+                } else {
+                    -self
+                }
+            }
+
+            #[inline]
+            fn magnitude(self) -> Self {
+                self.abs()
             }
 
             // Dekker's sum: with the larger term first, both later operations are exact.

@@ -1,6 +1,6 @@
 //! The exponential and the logarithm, and intervals that hold their real values.
 //!
-//! Assumption: `libm`'s `exp`, `expm1`, `log` and `log1p` err by at most two units in the last place.
+//! Assumption: `libm`'s `exp`, `expm1` and `log` err by at most two units in the last place.
 //! Its sources claim one, and the tests hold that against big floats. Their `f32` versions compute
 //! in `f32` alone, and all give the same bits on every target.
 
@@ -26,12 +26,10 @@ pub trait Elementary: Copy {
     fn exponential_less_one(self) -> Self;
     /// ln x.
     fn logarithm(self) -> Self;
-    /// ln (1 + x).
-    fn logarithm_of_one_plus(self) -> Self;
 }
 
 macro_rules! elementary {
-    ($float:ident, $tolerance:expr, $reach:expr, $exp:ident, $expm1:ident, $log:ident, $log1p:ident) => {
+    ($float:ident, $tolerance:expr, $reach:expr, $exp:ident, $expm1:ident, $log:ident) => {
         impl Elementary for $float {
             const TINY: Self = $float::from_bits(1);
             const SMALL: Self = $float::MIN_POSITIVE;
@@ -54,16 +52,12 @@ macro_rules! elementary {
             fn logarithm(self) -> Self {
                 libm::$log(self)
             }
-            #[inline]
-            fn logarithm_of_one_plus(self) -> Self {
-                libm::$log1p(self)
-            }
         }
     };
 }
 
-elementary!(f32, 1e-4, 2e6, expf, expm1f, logf, log1pf);
-elementary!(f64, 1e-6, 1e9, exp, expm1, log, log1p);
+elementary!(f32, 1e-4, 2e6, expf, expm1f, logf);
+elementary!(f64, 1e-6, 1e9, exp, expm1, log);
 
 /// eˣ and eˣ - 1, each to a few units in its own last place.
 #[inline]
@@ -105,7 +99,14 @@ pub fn log_bounds<T: Float>(x: Interval<T>) -> Interval<T> {
     padded(x.lower.logarithm(), x.upper.logarithm())
 }
 
-/// At least ln (1 + x), for x that is not negative.
-pub fn log1p_up<T: Float>(x: T) -> T {
-    padded(T::ZERO, x.logarithm_of_one_plus()).upper
+/// ln (1 + x) to a few units in its last place, for x > -1, without the flash that `log1p` takes.
+/// ln (u) / (u - 1) varies so slowly that the rounding of u = 1 + x hardly moves it.
+pub(crate) fn log1p<T: Float>(x: T) -> T {
+    let sum = T::ONE + x;
+    if sum == T::ONE { x } else { sum.logarithm() * (x / (sum - T::ONE)) }
+}
+
+/// At least ln (1 + x), for x that is not negative. Where 1 + x loses most of x, x itself is close.
+pub(crate) fn log1p_up<T: Float>(x: T) -> T {
+    x.smaller(padded(T::ZERO, T::ONE.add_up(x).logarithm()).upper)
 }

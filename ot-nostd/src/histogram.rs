@@ -51,7 +51,7 @@ pub fn w1<N: Copy + Into<u32>>(a: &[N], b: &[N]) -> Result<Distance, Error<u32>>
 /// As [`w1`], on a circle: the last bin is next to the first.
 ///
 /// Any amount may be sent round the circle, and the best is the median of the cumulative
-/// differences. Bisection finds it in at most 65 passes.
+/// differences. The call makes at most 67 passes over the bins, and usually about 3 + log₂ n.
 ///
 /// ```
 /// let distance = ot_nostd::histogram::w1_circular::<u8>(&[1, 0, 0, 0], &[0, 0, 0, 1])?;
@@ -64,18 +64,28 @@ pub fn w1<N: Copy + Into<u32>>(a: &[N], b: &[N]) -> Result<Distance, Error<u32>>
 pub fn w1_circular<N: Copy + Into<u32>>(a: &[N], b: &[N]) -> Result<Distance, Error<u32>> {
     let totals = totals(a, b)?;
     let denominator = u64::from(totals.0) * u64::from(totals.1);
-    let differences = || cumulative(a, b, totals).map(|(left, right)| i128::from(left) - i128::from(right));
-    let (mut median, mut above) = (-i128::from(denominator), i128::from(denominator));
-    while median < above {
-        let middle = (median + above) >> 1;
-        if differences().filter(|&difference| difference <= middle).count() >= a.len().div_ceil(2) {
-            above = middle;
-        } else {
-            median = middle + 1;
-        }
+    // The last difference is zero, and no two are further apart than the denominator. So less the
+    // least of them, they fit 64 bits.
+    let (mut deepest, mut highest) = (0, 0);
+    for (left, right) in cumulative(a, b, totals) {
+        (deepest, highest) = (right.saturating_sub(left).max(deepest), left.saturating_sub(right).max(highest));
     }
-    let numerator =
-        differences().try_fold(0_u64, |sum, difference| sum.checked_add(difference.abs_diff(median).try_into().ok()?));
+    let heights = || cumulative(a, b, totals).map(|(left, right)| left.wrapping_sub(right).wrapping_add(deepest));
+    // Bisection, at most 64 times. Each end moves on to the nearest height that occurs.
+    let (mut median, mut top) = (0, deepest.wrapping_add(highest));
+    while median < top {
+        let middle = median + (top - median) / 2;
+        let (mut count, mut below, mut above) = (0, median, top);
+        for height in heights() {
+            if height <= middle {
+                (count, below) = (count + 1, below.max(height));
+            } else {
+                above = above.min(height);
+            }
+        }
+        (median, top) = if count >= a.len().div_ceil(2) { (median, below) } else { (above, top) };
+    }
+    let numerator = heights().try_fold(0_u64, |sum, height| sum.checked_add(height.abs_diff(median)));
     Ok(Distance { numerator: numerator.ok_or(Error::Overflow)?, denominator })
 }
 

@@ -54,7 +54,7 @@ pub use simplex::{MAX_NODES, Simplex, Solution, Workspace, solve};
 #[doc(hidden)]
 pub mod engine {
     pub use crate::directed::Directed;
-    pub use crate::elementary::{Elementary, exp_bounds, exp_pair, log_bounds, log1p_up};
+    pub use crate::elementary::{Elementary, exp_bounds, exp_pair, log_bounds};
     pub use crate::interval::{Interval, Sum};
     pub use crate::marginals::Marginals;
     pub use crate::minibatch::split::{Cursor, Mean, Portions};

@@ -56,10 +56,11 @@ struct Tally<T: Number> {
     /// How far the other total may be from this one, relatively: zero if all the weights, and their
     /// total, are whole numbers.
     tolerance: T,
+    digest: u32,
 }
 
 impl<T: Number> Tally<T> {
-    const EMPTY: Self = Self { sum: Sum::ZERO, total: Interval::ZERO, divisor: T::ZERO, tolerance: T::ZERO };
+    const EMPTY: Self = Self { sum: Sum::ZERO, total: Interval::ZERO, divisor: T::ZERO, tolerance: T::ZERO, digest: 0 };
 
     /// Fills an empty tally. Returning one would link `memcpy`, a tenth of a small solver's flash.
     fn read(&mut self, side: Side, weights: Weights<'_, T>, count: usize) -> Result<(), Error<T>> {
@@ -83,6 +84,7 @@ impl<T: Number> Tally<T> {
                         return Err(Error::NegativeWeight(side, index));
                     }
                     counts &= weight.is_count();
+                    self.digest = mix(self.digest, weight.folded());
                     self.sum.add(weight.widen());
                 }
             }
@@ -98,6 +100,13 @@ impl<T: Number> Tally<T> {
     fn stated(&self) -> T {
         if self.divisor == T::ONE { T::narrow(self.sum.estimate()).unwrap_or(self.total.upper) } else { T::ONE }
     }
+}
+
+/// One step of a checksum. It is one-to-one in each argument, so a change to one word always shows.
+#[inline(always)]
+fn mix(digest: u32, word: u32) -> u32 {
+    const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+    (digest.rotate_left(13) ^ word).wrapping_mul(GOLDEN_RATIO)
 }
 
 fn narrow<T: Number>(wide: Interval<T::Value>) -> Option<Interval<T>> {
@@ -137,6 +146,7 @@ pub struct Marginals<'a, T> {
     target: Measure<'a, T>,
     total: Interval<T>,
     denominator: Interval<T>,
+    digest: u32,
 }
 
 impl<'a, T: Number> Marginals<'a, T> {
@@ -151,6 +161,7 @@ impl<'a, T: Number> Marginals<'a, T> {
             target: measure(b, shape.1),
             total: left.total,
             denominator: Interval::ONE,
+            digest: mix(left.digest, right.digest) ^ totals as u32,
         };
         let both_uniform = matches!((a, b), (Weights::Uniform, Weights::Uniform));
         match totals {
@@ -169,6 +180,7 @@ impl<'a, T: Number> Marginals<'a, T> {
     }
 
     /// Gives the sources the masses a / `divisor`, and scales the targets to the same total.
+    #[inline(always)]
     fn balance(&mut self, left: &Tally<T>, right: &Tally<T>, divisor: Interval<T>) -> Result<(), Error<T>> {
         self.denominator = divisor;
         if left.sum.minus(&right.sum) == Interval::ZERO {
@@ -215,6 +227,12 @@ impl<'a, T: Number> Marginals<'a, T> {
         }
     }
 
+    /// A checksum of the weights, and of the rule for their totals.
+    #[inline]
+    pub(crate) fn digest(&self) -> u32 {
+        self.digest
+    }
+
     /// The weights that the user gave.
     #[inline]
     pub fn weights(&self, side: Side) -> Weights<'a, T> {
@@ -257,6 +275,15 @@ impl<'a, T: Number> Marginals<'a, T> {
     #[inline]
     pub fn divide(&self, numerator: Interval<T>) -> Interval<T> {
         if is_one(self.denominator) { numerator } else { numerator.over(self.denominator) }
+    }
+
+    /// One end of [`Marginals::divide`], for half the work.
+    #[inline(always)]
+    pub(crate) fn divide_toward(&self, numerator: T, up: bool) -> T {
+        let signed = if up { numerator } else { numerator.negated() };
+        let divisor = if signed < T::ZERO { self.denominator.upper } else { self.denominator.lower };
+        let quotient = if divisor == T::ONE { signed } else { signed.div_up(divisor) };
+        if up { quotient } else { quotient.negated() }
     }
 
     /// A numerator of a plan in the units of the answer, rounded to nearest.

@@ -43,8 +43,10 @@ pub trait Internals: Amount + Directed {
     fn lowest_terms(self, other: Self) -> (Self, Self);
     /// This part of `total` as a flow. The flows of a total sum to at most half the range.
     fn to_flow(self, total: Self) -> Self::Flow;
-    /// A flow of an integer problem as its mass.
+    /// A flow as a number, which for integers is its mass.
     fn from_flow(flow: Self::Flow) -> Self;
+    /// The bits in one word, for a checksum.
+    fn folded(self) -> u32;
 }
 
 /// A type for weights and costs: `f32`, `f64`, `i32` or `i64`.
@@ -135,6 +137,10 @@ macro_rules! float {
             fn from_flow(flow: $flow) -> Self {
                 flow as Self
             }
+            #[inline]
+            fn folded(self) -> u32 {
+                (self.to_bits() as $flow).folded()
+            }
         }
 
         impl Number for $float {
@@ -223,6 +229,10 @@ macro_rules! integer {
             #[inline]
             fn from_flow(flow: Self) -> Self {
                 flow
+            }
+            #[inline]
+            fn folded(self) -> u32 {
+                self as u32 ^ self.checked_shr(32).unwrap_or(0) as u32
             }
         }
 

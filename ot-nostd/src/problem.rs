@@ -25,6 +25,7 @@ impl<'a, T: Number, C: Cost<T>> Problem<'a, T, C> {
     ///
     /// # Errors
     /// Names the first weight, size or stored cost that is at fault.
+    #[inline(always)]
     pub fn new(a: impl Into<Weights<'a, T>>, b: impl Into<Weights<'a, T>>, cost: C) -> Result<Self, Error<T>> {
         Self::with_totals(a, b, cost, Totals::Equal)
     }
@@ -33,6 +34,8 @@ impl<'a, T: Number, C: Cost<T>> Problem<'a, T, C> {
     ///
     /// # Errors
     /// As for [`Problem::new`].
+    // Each level of call would keep another copy of the problem on the stack.
+    #[inline(always)]
     pub fn with_totals(
         a: impl Into<Weights<'a, T>>,
         b: impl Into<Weights<'a, T>>,

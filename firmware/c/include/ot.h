@@ -11,6 +11,9 @@
 // - Only this library writes to a workspace, from a start until the last call that relies on it.
 //   Before a first warm start it is all zeros. It holds no pointers, so it may be copied or moved.
 // - The FPU is in its default mode: round to nearest, and no flush to zero.
+//
+// Later versions keep each function, structure and code as it is, and need no larger workspace.
+// They may add functions and codes, so give a `switch` on a code a default.
 
 #ifndef OT_H
 #define OT_H
@@ -31,6 +34,9 @@
 #define OT_DIVERGENCE_SIZE_F32(n, m) ((n) > (m) ? OT_SINKHORN_SIZE_F32(n, n) : OT_SINKHORN_SIZE_F32(m, m))
 #define OT_DIVERGENCE_SIZE_F64(n, m) ((n) > (m) ? OT_SINKHORN_SIZE_F64(n, n) : OT_SINKHORN_SIZE_F64(m, m))
 #define OT_LINE_SIZE(n, m) (((size_t)(n) + (m)) * 4)
+
+// The revision of this header. It rises whenever something is added.
+#define OT_INTERFACE_VERSION 1
 
 // The most rows plus columns of a problem.
 #define OT_MAX_NODES 32767
@@ -67,6 +73,9 @@ typedef int32_t ot_error;
 
 // What a solver claims of its answer. The certificate is true under every status.
 typedef int32_t ot_status;
+
+// Why Sinkhorn finished without converging.
+typedef int32_t ot_reason;
 
 // A distance in bins, as an exact fraction.
 typedef struct ot_distance {
@@ -334,9 +343,6 @@ typedef struct ot_sinkhorn_options_f32 {
     uint32_t certify_every;
 } ot_sinkhorn_options_f32;
 
-// Why Sinkhorn finished without converging.
-typedef int32_t ot_reason;
-
 // The state of an entropic solve: lower <= objective <= upper, and
 // exact_lower <= exact optimum <= transport_cost. A bound that is not known yet is infinite.
 typedef struct ot_sinkhorn_report_f32 {
@@ -547,11 +553,17 @@ typedef struct ot_divergence_f64 {
 extern "C" {
 #endif // __cplusplus
 
+// The revision that the library implements. It serves any header whose revision is not higher.
+uint32_t ot_interface_version(void);
+
 // The name of an error, as in Rust and JSON, such as "mass-mismatch". It is never null.
 const char *ot_error_name(ot_error error);
 
 // The name of a status, as in Rust and JSON, such as "not-converged". It is never null.
 const char *ot_status_name(ot_status status);
+
+// The name of a reason, as in Rust and JSON, such as "iteration-limit". It is never null.
+const char *ot_reason_name(ot_reason reason);
 
 // Whether a distance is above `numerator / denominator` bins. Exact.
 bool ot_distance_exceeds(struct ot_distance distance, uint32_t numerator, uint32_t denominator);
@@ -591,7 +603,7 @@ ot_error ot_simplex_start_i32(void *workspace, size_t size, const struct ot_prob
 ot_error ot_simplex_warm_start_i32(void *workspace, size_t size, const struct ot_problem_i32 *problem);
 
 // Prices at most `budget` cells of the problem that was started, and reports the
-// certificate so far.
+// certificate so far. A checksum refuses weights that have changed since the start.
 ot_error ot_simplex_step_i32(void *workspace,
                              size_t size,
                              const struct ot_problem_i32 *problem,
@@ -616,20 +628,20 @@ ot_error ot_simplex_potentials_i32(void *workspace,
                                    int32_t *g,
                                    size_t g_capacity);
 
-// The north-west corner plan, with bounds on the optimum from one pass over the cells. It
-// uses a simplex workspace, and a step goes on from it.
-ot_error ot_north_west_i32(void *workspace,
-                           size_t size,
-                           const struct ot_problem_i32 *problem,
-                           struct ot_report_i32 *report);
+// The north-west corner plan, with bounds on the optimum from one pass over the cells. A
+// step goes on from it.
+ot_error ot_simplex_north_west_i32(void *workspace,
+                                   size_t size,
+                                   const struct ot_problem_i32 *problem,
+                                   struct ot_report_i32 *report);
 
 // Solves a problem with points of dimension 1 by sorting them. In place of the metric, the
 // cost is the distance to a `power` from 1 to 255.
-ot_error ot_line_i32(void *workspace,
-                     size_t size,
-                     const struct ot_problem_i32 *problem,
-                     uint32_t power,
-                     struct ot_report_i32 *report);
+ot_error ot_line_solve_i32(void *workspace,
+                           size_t size,
+                           const struct ot_problem_i32 *problem,
+                           uint32_t power,
+                           struct ot_report_i32 *report);
 
 // Solves a problem exactly, in one call.
 ot_error ot_simplex_solve_f32(void *workspace,
@@ -645,7 +657,7 @@ ot_error ot_simplex_start_f32(void *workspace, size_t size, const struct ot_prob
 ot_error ot_simplex_warm_start_f32(void *workspace, size_t size, const struct ot_problem_f32 *problem);
 
 // Prices at most `budget` cells of the problem that was started, and reports the
-// certificate so far.
+// certificate so far. A checksum refuses weights that have changed since the start.
 ot_error ot_simplex_step_f32(void *workspace,
                              size_t size,
                              const struct ot_problem_f32 *problem,
@@ -670,20 +682,20 @@ ot_error ot_simplex_potentials_f32(void *workspace,
                                    float *g,
                                    size_t g_capacity);
 
-// The north-west corner plan, with bounds on the optimum from one pass over the cells. It
-// uses a simplex workspace, and a step goes on from it.
-ot_error ot_north_west_f32(void *workspace,
-                           size_t size,
-                           const struct ot_problem_f32 *problem,
-                           struct ot_report_f32 *report);
+// The north-west corner plan, with bounds on the optimum from one pass over the cells. A
+// step goes on from it.
+ot_error ot_simplex_north_west_f32(void *workspace,
+                                   size_t size,
+                                   const struct ot_problem_f32 *problem,
+                                   struct ot_report_f32 *report);
 
 // Solves a problem with points of dimension 1 by sorting them. In place of the metric, the
 // cost is the distance to a `power` from 1 to 255.
-ot_error ot_line_f32(void *workspace,
-                     size_t size,
-                     const struct ot_problem_f32 *problem,
-                     uint32_t power,
-                     struct ot_report_f32 *report);
+ot_error ot_line_solve_f32(void *workspace,
+                           size_t size,
+                           const struct ot_problem_f32 *problem,
+                           uint32_t power,
+                           struct ot_report_f32 *report);
 
 // Solves a problem exactly, in one call.
 ot_error ot_simplex_solve_f64(void *workspace,
@@ -699,7 +711,7 @@ ot_error ot_simplex_start_f64(void *workspace, size_t size, const struct ot_prob
 ot_error ot_simplex_warm_start_f64(void *workspace, size_t size, const struct ot_problem_f64 *problem);
 
 // Prices at most `budget` cells of the problem that was started, and reports the
-// certificate so far.
+// certificate so far. A checksum refuses weights that have changed since the start.
 ot_error ot_simplex_step_f64(void *workspace,
                              size_t size,
                              const struct ot_problem_f64 *problem,
@@ -724,20 +736,20 @@ ot_error ot_simplex_potentials_f64(void *workspace,
                                    double *g,
                                    size_t g_capacity);
 
-// The north-west corner plan, with bounds on the optimum from one pass over the cells. It
-// uses a simplex workspace, and a step goes on from it.
-ot_error ot_north_west_f64(void *workspace,
-                           size_t size,
-                           const struct ot_problem_f64 *problem,
-                           struct ot_report_f64 *report);
+// The north-west corner plan, with bounds on the optimum from one pass over the cells. A
+// step goes on from it.
+ot_error ot_simplex_north_west_f64(void *workspace,
+                                   size_t size,
+                                   const struct ot_problem_f64 *problem,
+                                   struct ot_report_f64 *report);
 
 // Solves a problem with points of dimension 1 by sorting them. In place of the metric, the
 // cost is the distance to a `power` from 1 to 255.
-ot_error ot_line_f64(void *workspace,
-                     size_t size,
-                     const struct ot_problem_f64 *problem,
-                     uint32_t power,
-                     struct ot_report_f64 *report);
+ot_error ot_line_solve_f64(void *workspace,
+                           size_t size,
+                           const struct ot_problem_f64 *problem,
+                           uint32_t power,
+                           struct ot_report_f64 *report);
 
 // Solves an entropic problem, in one call.
 ot_error ot_sinkhorn_solve_f32(void *workspace,

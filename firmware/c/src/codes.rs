@@ -143,3 +143,16 @@ pub extern "C" fn ot_status_name(status: ot_status) -> *const c_char {
     };
     name.as_ptr()
 }
+
+/// The name of a reason, as in Rust and JSON, such as "iteration-limit". It is never null.
+#[unsafe(no_mangle)]
+pub extern "C" fn ot_reason_name(reason: ot_reason) -> *const c_char {
+    let name = match reason {
+        OT_REASON_NONE => c"none",
+        OT_REASON_ITERATION_LIMIT => c"iteration-limit",
+        OT_REASON_ROUNDING => c"rounding",
+        OT_REASON_CANCELLED => c"cancelled",
+        _ => c"unknown",
+    };
+    name.as_ptr()
+}

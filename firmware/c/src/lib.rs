@@ -17,3 +17,12 @@ pub mod sinkhorn;
 
 #[cfg(panic = "abort")]
 use panic_never as _;
+
+/// The revision of this header. It rises whenever something is added.
+pub const OT_INTERFACE_VERSION: u32 = 1;
+
+/// The revision that the library implements. It serves any header whose revision is not higher.
+#[unsafe(no_mangle)]
+pub extern "C" fn ot_interface_version() -> u32 {
+    OT_INTERFACE_VERSION
+}

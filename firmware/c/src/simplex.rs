@@ -208,7 +208,7 @@ macro_rules! export {
         }
 
         /// Prices at most `budget` cells of the problem that was started, and reports the
-        /// certificate so far.
+        /// certificate so far. A checksum refuses weights that have changed since the start.
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $step(
             workspace: *mut c_void,
@@ -253,8 +253,8 @@ macro_rules! export {
             })
         }
 
-        /// The north-west corner plan, with bounds on the optimum from one pass over the cells. It
-        /// uses a simplex workspace, and a step goes on from it.
+        /// The north-west corner plan, with bounds on the optimum from one pass over the cells. A
+        /// step goes on from it.
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $north_west(
             workspace: *mut c_void,
@@ -286,15 +286,15 @@ macro_rules! export {
 export! {
     i32, i64,
     ot_simplex_solve_i32, ot_simplex_start_i32, ot_simplex_warm_start_i32, ot_simplex_step_i32,
-    ot_simplex_plan_i32, ot_simplex_potentials_i32, ot_north_west_i32, ot_line_i32
+    ot_simplex_plan_i32, ot_simplex_potentials_i32, ot_simplex_north_west_i32, ot_line_solve_i32
 }
 export! {
     f32, f32,
     ot_simplex_solve_f32, ot_simplex_start_f32, ot_simplex_warm_start_f32, ot_simplex_step_f32,
-    ot_simplex_plan_f32, ot_simplex_potentials_f32, ot_north_west_f32, ot_line_f32
+    ot_simplex_plan_f32, ot_simplex_potentials_f32, ot_simplex_north_west_f32, ot_line_solve_f32
 }
 export! {
     f64, f64,
     ot_simplex_solve_f64, ot_simplex_start_f64, ot_simplex_warm_start_f64, ot_simplex_step_f64,
-    ot_simplex_plan_f64, ot_simplex_potentials_f64, ot_north_west_f64, ot_line_f64
+    ot_simplex_plan_f64, ot_simplex_potentials_f64, ot_simplex_north_west_f64, ot_line_solve_f64
 }

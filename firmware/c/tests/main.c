@@ -90,6 +90,18 @@ static bool is_painted_from(size_t size) {
 // The promise for a 64 x 64 problem with 32-bit numbers, as a constant expression.
 typedef char fits_in_4_kb[OT_SIMPLEX_SIZE_I32(64, 64) <= 4096 && OT_SINKHORN_SIZE_F32(64, 64) <= 4096 ? 1 : -1];
 
+// Programs have been compiled against these layouts, so they may not change.
+static void layouts(void) {
+    const size_t word = sizeof(void *);
+    CHECK(sizeof(ot_cost_f32) == 8 + 11 * word && offsetof(ot_cost_f32, function) == 8 + 9 * word);
+    CHECK(sizeof(ot_problem_f64) == 16 + 15 * word && offsetof(ot_problem_f64, cost) == 8 + 4 * word);
+    CHECK(sizeof(ot_report_i32) == 48 && sizeof(ot_report_f32) == 28 && offsetof(ot_report_f32, status) == 16);
+    CHECK(sizeof(ot_sinkhorn_options_f32) == 16 && sizeof(ot_sinkhorn_report_f32) == 40);
+    CHECK(sizeof(ot_divergence_f32) == 28 && sizeof(ot_entry_i32) == 3 * word && sizeof(ot_distance) == 16);
+    CHECK(OT_SIMPLEX_SIZE_I32(64, 64) <= 3896 && OT_SINKHORN_SIZE_F32(64, 64) <= 4024);
+    CHECK(ot_interface_version() == OT_INTERFACE_VERSION);
+}
+
 static void histograms(void) {
     // All the mass moves 3 bins on a line, and 1 on a circle.
     const uint8_t a8[] = {2, 0, 0, 0}, b8[] = {0, 0, 0, 5};
@@ -126,6 +138,7 @@ static void workspaces_of_other_solvers(void) {
 }
 
 int main(void) {
+    layouts();
     histograms();
     simplex_i32();
     simplex_f32();
@@ -136,6 +149,7 @@ int main(void) {
     CHECK(strcmp(ot_error_name(OT_ERROR_MASS_MISMATCH), "mass-mismatch") == 0);
     CHECK(strcmp(ot_error_name(-1), "unknown") == 0);
     CHECK(strcmp(ot_status_name(OT_STATUS_NOT_CONVERGED), "not-converged") == 0);
+    CHECK(strcmp(ot_reason_name(OT_REASON_ITERATION_LIMIT), "iteration-limit") == 0);
     printf("%d checks, %d failed\n", checks, failures);
     return failures > 0;
 }

@@ -37,7 +37,7 @@ static void OF(answers)(void) {
     OF(ot_problem) problem = OF(depots)();
     OF(ot_report) report;
     paint();
-    OK(OF(ot_north_west)(memory, size, &problem, &report));
+    OK(OF(ot_simplex_north_west)(memory, size, &problem, &report));
     CHECK(report.status == OT_STATUS_FEASIBLE && report.value == 24 && report.lower <= 10);
 
     // A cell at a time, with the workspace moved to and fro.
@@ -70,7 +70,7 @@ static void OF(answers)(void) {
     problem = OF(depots_as_points)();
     CHECK(OF(solves_to)(&problem, 10));
     paint();
-    OK(OF(ot_line)(memory, OT_LINE_SIZE(2, 3), &problem, 2, &report));
+    OK(OF(ot_line_solve)(memory, OT_LINE_SIZE(2, 3), &problem, 2, &report));
     CHECK(report.value == 2 + 9 + 1 + 4 && is_painted_from(OT_LINE_SIZE(2, 3)));
     problem.cost = (OF(ot_cost)){.kind = OT_COST_FUNCTION, .function = OF(nested_cost), .context = other_memory};
     CHECK(OF(solves_to)(&problem, 10));
@@ -128,17 +128,17 @@ static void OF(refusals)(void) {
     paint();
     REFUSED(BAD_PARAMETER, OF(ot_simplex_step)(memory, size, &problem, 1, &report));
     REFUSED(BAD_PARAMETER, OF(ot_simplex_plan)(memory, size, entries, 4, &count));
-    REFUSED(BAD_PARAMETER, OF(ot_line)(memory, size, &problem, 256, &report));
-    REFUSED(CAPACITY, OF(ot_line)(memory, OT_LINE_SIZE(2, 3) - 1, &problem, 1, &report));
+    REFUSED(BAD_PARAMETER, OF(ot_line_solve)(memory, size, &problem, 256, &report));
+    REFUSED(CAPACITY, OF(ot_line_solve)(memory, OT_LINE_SIZE(2, 3) - 1, &problem, 1, &report));
     REFUSED(CAPACITY, OF(ot_simplex_solve)(memory, size - 1, &problem, &report));
     REFUSED(CAPACITY, OF(ot_simplex_warm_start)(memory, 0, &problem));
     REFUSED(MISALIGNED, OF(ot_simplex_start)((char *)memory + 4, size, &problem));
     GUARDS(memory, OF(ot_simplex_solve)(BAD, size, &problem, &report));
     GUARDS(&problem, OF(ot_simplex_solve)(memory, size, BAD, &report));
     GUARDS(&report, OF(ot_simplex_solve)(memory, size, &problem, BAD));
-    GUARDS(memory, OF(ot_line)(BAD, size, &problem, 1, &report));
-    GUARDS(&problem, OF(ot_line)(memory, size, BAD, 1, &report));
-    GUARDS(&report, OF(ot_line)(memory, size, &problem, 1, BAD));
+    GUARDS(memory, OF(ot_line_solve)(BAD, size, &problem, 1, &report));
+    GUARDS(&problem, OF(ot_line_solve)(memory, size, BAD, 1, &report));
+    GUARDS(&report, OF(ot_line_solve)(memory, size, &problem, 1, BAD));
     CHECK(is_painted_from(0));
 
     OK(OF(ot_simplex_solve)(memory, size, &problem, &report));
@@ -149,6 +149,10 @@ static void OF(refusals)(void) {
     GUARDS(&count, OF(ot_simplex_plan)(memory, size, entries, 4, BAD));
     GUARDS(f, OF(ot_simplex_potentials)(memory, size, &problem, BAD, 2, g, 3));
     GUARDS(g, OF(ot_simplex_potentials)(memory, size, &problem, f, 2, BAD, 3));
+    const T swapped[] = {5, 3};
+    problem.a = swapped;
+    REFUSED(BAD_PARAMETER, OF(ot_simplex_step)(memory, size, &problem, 1, &report));
+    problem.a = OF(a);
     REFUSED(CAPACITY, OF(ot_simplex_step)(memory, size - 1, &problem, 1, &report));
     REFUSED(CAPACITY, OF(ot_simplex_potentials)(memory, size, &problem, f, 2, g, 2));
     REFUSED(CAPACITY, OF(ot_simplex_plan)(memory, size, entries, 3, &count));

@@ -8,8 +8,10 @@ use crate::listing::Listing;
 use crate::probe::{Figures, measure};
 
 const KB: u64 = 1024;
-/// The stack of the deepest call of all, which is in `f64`.
-const ANY_STACK: u64 = 2 * KB;
+/// The stack of the deepest call of all: the divergence in `f64`, on points with a square root.
+const ANY_STACK: u64 = 2200;
+/// A minibatch has a problem of its own on the stack, above the simplex.
+const MINIBATCH_STACK: u64 = 1100;
 
 /// What a solver keeps to on every chip, unless a chip is named.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,7 @@ const PROBES: &[(&str, &[Budget])] = &[
     ("sinkhorn-f32", &[FlashOn(M4F, 10 * KB), NoDouble, Workspace(4 * KB), Stack(KB)]),
     ("sinkhorn-f64", &[Stack(KB)]),
     ("divergence-f32", &[NoDouble, Stack(KB)]),
-    ("minibatch-f32", &[NoDouble, Stack(KB)]),
+    ("minibatch-f32", &[NoDouble, Stack(MINIBATCH_STACK)]),
 ];
 
 /// Whether a name is that of a software routine for a float, which GCC's names call by `mode`

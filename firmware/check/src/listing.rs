@@ -199,8 +199,9 @@ fn effect_of(instruction: &str) -> Effect<'_> {
         Effect::Reserve(if operands.starts_with("{d") { 8 } else { 4 } * registers)
     } else if operands.contains("[sp, #-") && operands.ends_with('!') {
         reserve(last.trim_start_matches('-'))
-    } else if !operands.starts_with("sp") || mnemonic.contains("ldm") || mnemonic.contains("stmia") || mnemonic == "mov"
-    {
+    } else if mnemonic.contains("stm") && operands.starts_with("sp,") {
+        Effect::None
+    } else if !operands.starts_with("sp") || mnemonic.contains("ldm") || mnemonic == "mov" {
         // A move to `sp` gives a large frame back.
         Effect::None
     } else if mnemonic.starts_with("sub") && operands.contains('#') {
@@ -237,6 +238,7 @@ mod tests {
             ("vpush\t{d8, d9}", 16),
             ("str\tr11, [sp, #-0x4]!", 4),
             ("add\tsp, #0x1c", 0),
+            ("stm.w\tsp, {r0, r8, r9}", 0),
         ] {
             assert_eq!(footprint(instruction).unwrap(), (28, 8 + 32 + frame), "{instruction}");
         }

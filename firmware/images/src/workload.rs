@@ -78,7 +78,7 @@ pub fn line<T: Number + From<u8>>() -> ! {
 pub fn north_west<T: Number + From<u8>>() -> ! {
     let (mut meter, (a, b)) = (Meter::take(), histograms::<T, BINS>());
     let problem = problem(&mut meter, &a, &b, closure::<T, BINS>());
-    let mut workspace = Workspace::<T, { 2 * BINS }>::new();
+    let mut workspace = const { Workspace::<T, { 2 * BINS }>::new() };
     let mut simplex = black_box(workspace.simplex());
     assert!(expect(meter.call(|| simplex.north_west(&problem))).status == Status::Feasible);
     meter.call(|| simplex.plan().for_each(|entry| _ = black_box(entry)));
@@ -90,7 +90,7 @@ pub fn north_west<T: Number + From<u8>>() -> ! {
 pub fn simplex<T: Number + From<u8>>(cost: impl Cost<T>) -> ! {
     let (mut meter, (a, b)) = (Meter::take(), histograms::<T, BINS>());
     let problem = problem(&mut meter, &a, &b, cost);
-    let mut workspace = Workspace::<T, { 2 * BINS }>::new();
+    let mut workspace = const { Workspace::<T, { 2 * BINS }>::new() };
     let (mut simplex, budget) = black_box((workspace.simplex(), BUDGET));
     // On a new workspace this starts cold, and it links the code for both.
     expect(meter.call(|| simplex.warm_start(&problem)));
@@ -115,7 +115,7 @@ fn options<T: Float + From<u8>>() -> sinkhorn::Options<T> {
 pub fn sinkhorn<T: Float + From<u8>, const N: usize, const NODES: usize>() -> ! {
     let (mut meter, (a, b), options) = (Meter::take(), histograms::<T, N>(), options());
     let problem = problem(&mut meter, &a, &b, closure::<T, N>());
-    let mut workspace = sinkhorn::Workspace::<T, NODES>::new();
+    let mut workspace = const { sinkhorn::Workspace::<T, NODES>::new() };
     let (mut sinkhorn, budget) = black_box((workspace.sinkhorn(), BUDGET));
     expect(meter.call(|| sinkhorn.warm_start(&problem, options)));
     let status = loop {
@@ -133,7 +133,7 @@ pub fn sinkhorn<T: Float + From<u8>, const N: usize, const NODES: usize>() -> ! 
 pub fn divergence<T: Float + From<u8>, const N: usize, const NODES: usize>() -> ! {
     let (mut meter, (a, b), options) = (Meter::take(), histograms::<T, N>(), options());
     let problem = problem(&mut meter, &a, &b, closure::<T, N>());
-    let mut workspace = sinkhorn::Workspace::<T, NODES>::new();
+    let mut workspace = const { sinkhorn::Workspace::<T, NODES>::new() };
     let (mut sinkhorn, sources, targets) = black_box((workspace.sinkhorn(), *problem.cost(), *problem.cost()));
     let divergence = expect(meter.call(|| sinkhorn.divergence(&problem, sources, targets, options)));
     assert!(divergence.status == Status::Converged);

@@ -7,6 +7,7 @@
 #![no_main]
 
 use core::hint::black_box;
+use core::marker::PhantomData;
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
@@ -37,30 +38,23 @@ fn weights<T>() -> Weights<'static, T> {
     black_box(Weights::Uniform)
 }
 
-/// Each kind of cost.
+/// Each kind of cost. The words make it as large as the largest, for the stack.
 #[derive(Clone, Copy)]
-struct Costs<T: 'static> {
-    kind: u8,
-    matrix: Matrix<'static, T>,
-    points: Points<'static, T>,
-    grid: Grid,
-    array: [[T; 2]; 1],
-}
+struct Costs<T>([usize; size_of::<Grid>() / size_of::<usize>()], PhantomData<T>);
 
-impl<T: Number + Default> Costs<T> {
+impl<T> Costs<T> {
     fn any() -> Self {
-        let (matrix, points) = (Matrix::new(any(), any(), any()), Points::new(any(), any(), any(), any()));
-        Self { kind: any(), matrix, points, grid: Grid::new(any(), any(), any()), array: any() }
+        Self(any(), PhantomData)
     }
 }
 
 macro_rules! each_kind {
     ($costs:ident.$method:ident($($argument:ident),*)) => {
-        match $costs.kind {
-            0 => $costs.matrix.$method($($argument),*),
-            1 => $costs.points.$method($($argument),*),
-            2 => Cost::<T>::$method(&$costs.grid, $($argument),*),
-            3 => $costs.array.$method($($argument),*),
+        match $costs.0[0] {
+            0 => Matrix::<T>::new(any(), any(), any()).$method($($argument),*),
+            1 => Points::<T>::new(any(), any(), any(), any()).$method($($argument),*),
+            2 => Cost::<T>::$method(&Grid::new(any(), any(), any()), $($argument),*),
+            3 => any::<[[T; 2]; 1]>().$method($($argument),*),
             _ => FnCost::new(any(), any(), |_, _| any::<T>()).$method($($argument),*),
         }
     };

@@ -25,7 +25,7 @@ pub enum Metric {
     Cityblock,
     /// max |d|.
     Chebyshev,
-    /// 1 - Σ xy / (√(Σ x²) × √(Σ y²)), or 0 if that is negative. Floats only; NaN at the origin.
+    /// 1 - Σ xy / (√(Σ x²) × √(Σ y²)), or 0 if that is negative. Floats only; NaN where a length is 0.
     Cosine,
     /// The share of the coordinates that differ; for integers, their number.
     Hamming,
@@ -60,13 +60,13 @@ impl Metric {
         }
         let mut total = T::ZERO;
         for (x, y) in x.iter().zip(y) {
-            let gap = if T::EXACT && x < y { y.minus(x)? } else { x.minus(y)? };
+            let gap = if T::EXACT && x < y { y.minus(x) } else { x.minus(y) };
             total = match self {
-                Self::Cityblock => total.plus(&gap.magnitude())?,
-                Self::Chebyshev => total.larger(gap.magnitude()),
+                Self::Cityblock => total.plus(&gap?.magnitude())?,
+                Self::Chebyshev => total.larger(gap?.magnitude()),
                 Self::Hamming if x == y => total,
                 Self::Hamming => total.plus(&T::ONE)?,
-                _ => total.plus(&gap.times(gap)?)?,
+                _ => total.plus(&gap?.times(gap?)?)?,
             };
         }
         let cost = match self {
@@ -89,7 +89,9 @@ impl Metric {
 fn cosine<T: Number>(x: &[T], y: &[T]) -> Option<T> {
     let dot = |x: &[T], y: &[T]| x.iter().zip(y).try_fold(T::ZERO, |sum, (x, y)| sum.plus(&x.times(*y)?));
     let lengths = dot(x, x)?.root()?.times(dot(y, y)?.root()?)?;
-    let cost = T::ONE.minus(&dot(x, y)?.ratio(lengths)?)?;
+    // A length that underflows counts as the origin's, whatever the dot product.
+    let along = if lengths == T::ZERO { T::ZERO } else { dot(x, y)? };
+    let cost = T::ONE.minus(&along.ratio(lengths)?)?;
     (lengths != T::TOP).then_some(cost.larger(T::ZERO))
 }
 

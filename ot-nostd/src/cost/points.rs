@@ -69,32 +69,58 @@ impl<T: Number> Cost<T> for Points<'_, T> {
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    source: (usize, usize),
-    target: (usize, usize),
+    source: Image,
+    target: Image,
     metric: Metric,
 }
 
 impl Grid {
     /// From an image of `source` = (height, width) to one of `target`.
     pub const fn new(source: (usize, usize), target: (usize, usize), metric: Metric) -> Self {
-        Self { source, target, metric }
+        Self { source: Image::new(source), target: Image::new(target), metric }
     }
 }
 
-#[inline]
-fn position<T: Number>(index: usize, width: usize) -> Option<[T; 2]> {
-    let row = index.checked_div(width)?;
-    Some([T::from_count(row)?, T::from_count(index - row * width)?])
+#[derive(Clone, Copy, Debug)]
+struct Image {
+    cells: usize,
+    width: usize,
+    /// ⌈2^`SHIFT` / width⌉ for a small image, since a small chip divides in software; otherwise zero.
+    reciprocal: u32,
+}
+
+impl Image {
+    /// The reciprocal is too large by under 1, so index × reciprocal / 2^`SHIFT` exceeds index / width
+    /// by under 1 / width while cells × width <= 2^`SHIFT`. The product is below height × 2^`SHIFT`.
+    const SHIFT: u32 = 21;
+
+    const fn new((height, width): (usize, usize)) -> Self {
+        let cells = height.saturating_mul(width);
+        let is_small =
+            height < 1 << (u32::BITS - Self::SHIFT) && cells.saturating_mul(width) as u64 <= 1 << Self::SHIFT;
+        let reciprocal =
+            if is_small && cells > 0 && width > 0 { (1_u32 << Self::SHIFT).div_ceil(width as u32) } else { 0 };
+        Self { cells, width, reciprocal }
+    }
+
+    #[inline(always)]
+    fn position<T: Number>(&self, index: usize) -> Option<[T; 2]> {
+        let row = match self.reciprocal {
+            0 => index.checked_div(self.width)?,
+            reciprocal => ((index as u32).wrapping_mul(reciprocal) >> Self::SHIFT) as usize,
+        };
+        Some([T::from_count(row)?, T::from_count(index.wrapping_sub(row.wrapping_mul(self.width)))?])
+    }
 }
 
 impl<T: Number> Cost<T> for Grid {
     fn shape(&self) -> (usize, usize) {
-        (self.source.0.saturating_mul(self.source.1), self.target.0.saturating_mul(self.target.1))
+        (self.source.cells, self.target.cells)
     }
 
     #[inline]
     fn cost(&self, row: usize, column: usize) -> Option<T> {
-        self.metric.between(&position(row, self.source.1)?, &position(column, self.target.1)?)
+        self.metric.between(&self.source.position(row)?, &self.target.position(column)?)
     }
 
     fn validate(&self) -> Result<(), Error<T>> {

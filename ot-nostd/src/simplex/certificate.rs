@@ -36,10 +36,13 @@ struct Totals<V> {
 impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
     /// The certificate so far. It reads the tree's cells only if the last report no longer holds.
     pub(super) fn report(&mut self) -> Option<Report<T>> {
-        let status = if self.state.reported { Status::NotConverged } else { self.certify()? };
+        let mut status = Status::NotConverged;
+        if !self.state.reported {
+            if !T::EXACT && self.state.certified { self.estimate()? } else { status = self.certify()? }
+        }
         let State { phase, value, lower, upper, pivots: iterations, .. } = *self.state;
         let (done, denominator) = (phase == Phase::Done, self.problem.denominator());
-        self.state.reported = !done;
+        (self.state.reported, self.state.certified) = (!done, !done);
         Some(Report { status, done, value, lower, upper, denominator, iterations })
     }
 
@@ -57,6 +60,24 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         Some(())
     }
 
+    /// Stores the float plan and its value, from the flows on the grid. That is a tenth of the work of
+    /// [`Run::certify`], whose last upper bound still holds the optimum.
+    fn estimate(&mut self) -> Option<()> {
+        let marginals = self.problem.marginals();
+        let (numerator, total) = (marginals.total_numerator().upper, marginals.total().middle());
+        let (unit, mut value) = (T::ONE.ratio(T::from_flow(numerator.to_flow(numerator)))?, T::ZERO);
+        for (node, note) in self.notes.iter_mut().enumerate() {
+            let Some((row, column, &units)) = self.tree.cell(node) else { continue };
+            note.mass = T::from_flow(units).times(unit)?.times(total)?;
+            if units > T::Flow::ZERO {
+                let cost = read(self.problem, &mut self.error, row, column)?;
+                value = value.plus(&cost.map_or(Some(T::TOP), |cost| cost.times(note.mass))?)?;
+            }
+        }
+        self.state.value = self.state.upper.smaller(value.widen()).larger(self.state.lower);
+        Some(())
+    }
+
     /// Stores the plan in the notes, and its value and upper bound in the state.
     fn certify(&mut self) -> Option<Status> {
         let zero = T::Value::ZERO;
@@ -69,7 +90,9 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
             trespasses: false,
         };
         if !T::EXACT {
+            self.note_masses(false);
             self.sum_flows(&mut totals, false)?;
+            self.note_masses(true);
         }
         self.sum_flows(&mut totals, true)?;
 
@@ -99,18 +122,20 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         Some(if done { Status::of_gap::<T>(lower, upper, totals.scale) } else { Status::NotConverged })
     }
 
-    /// Computes the signed mass of every subtree, rounded one way. That is one end of each flow's
+    /// Notes the mass of each node, that of a target negated, rounded one way.
+    fn note_masses(&mut self, up: bool) {
+        for (node, note) in self.notes.iter_mut().enumerate() {
+            let (side, index) = locate(node, self.tree.rows());
+            let mass = self.problem.marginals().numerator(side, index);
+            let signed = if side == Side::Source { mass } else { mass.negated() };
+            note.mass = if up { signed.upper } else { signed.lower };
+        }
+    }
+
+    /// Sums the noted masses of every subtree, rounded the same way. That is one end of each flow's
     /// interval. The pass that rounds up comes last, and also leaves the plan.
     fn sum_flows(&mut self, totals: &mut Totals<T::Value>, up: bool) -> Option<()> {
         let (marginals, rows) = (self.problem.marginals(), self.tree.rows());
-        if !T::EXACT {
-            for (node, note) in self.notes.iter_mut().enumerate() {
-                let (side, index) = locate(node, rows);
-                let mass = marginals.numerator(side, index);
-                let signed = if side == Side::Source { mass } else { mass.negated() };
-                note.mass = if up { signed.upper } else { signed.lower };
-            }
-        }
         let mut node = self.tree.previous(self.tree.root())?;
         while let Some((row, column, &units)) = self.tree.cell(node) {
             let cell = read(self.problem, &mut self.error, row, column)?;
@@ -120,11 +145,8 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
                 let above = &mut self.notes.get_mut(self.tree.parent(node)?)?.mass;
                 *above = if up { above.add_up(signed) } else { above.add_down(signed) };
                 flow = if node < rows { signed } else { signed.negated() };
-                totals.add_bound(
-                    widen(marginals.divide(Interval::point(flow))),
-                    up == (node < rows),
-                    cell.map(T::widen),
-                );
+                let is_upper_end = up == (node < rows);
+                totals.add_bound(marginals.divide_toward(flow, is_upper_end).widen(), is_upper_end, cell.map(T::widen));
             }
             if up {
                 let is_used = units > T::Flow::ZERO && flow > T::ZERO;
@@ -169,8 +191,7 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
 
 impl<V: Directed> Totals<V> {
     /// Counts one end of a flow's interval: the upper end at a positive cost, the lower at a negative.
-    fn add_bound(&mut self, end: Interval<V>, is_upper_end: bool, cell: Option<V>) {
-        let flow = if is_upper_end { end.upper } else { end.lower };
+    fn add_bound(&mut self, flow: V, is_upper_end: bool, cell: Option<V>) {
         if !is_upper_end && flow < V::ZERO {
             self.negative = self.negative.add_up(flow.negated());
         }

@@ -27,8 +27,8 @@ pub const MAX_NODES: usize = i16::MAX as usize;
 ///
 /// A solve is [`start`](Self::start) or [`warm_start`](Self::warm_start), then
 /// [`step`](Self::step) until the report is `done` or its certificate is good enough. Every call
-/// after the start must be given the same problem; nothing borrows it in between. An error ends the
-/// solve.
+/// after the start must be given the same problem; nothing borrows it in between. A checksum catches
+/// weights that have changed, but nothing catches costs that have. An error ends the solve.
 ///
 /// ```
 /// use ot_nostd::{Grid, Metric, Problem, Workspace};
@@ -86,14 +86,15 @@ impl<'a, T: Number> Simplex<'a, T> {
 
     /// Prices at most `budget` cells, and reports the certificate so far.
     ///
-    /// `lower` improves each time that all the cells have been read. Besides the budget, a call
-    /// reads at most n+m cells for integers to report, and n+m to begin a sweep; for floats, twice
-    /// that. It makes at most one pivot of O(n+m) for each row that it finishes.
+    /// `lower` improves each time that all the cells have been read. So does `upper` for floats, and
+    /// for integers with each pivot. Besides the budget, a call reads at most n+m cells for integers
+    /// to report, and n+m to begin a sweep; for floats, twice that. It makes at most one pivot of
+    /// O(n+m) for each row that it finishes.
     ///
     /// # Errors
     /// `infeasible`; `nan-cost` or `overflow` for a computed cost; `overflow` if the optimum or a
     /// potential is beyond the type (never, for integers, while (n+m) × max |C| fits twice in it);
-    /// `bad-parameter` if the solve has not been started.
+    /// `bad-parameter` if the solve has not been started, or was started on other weights.
     pub fn step<C: Cost<T>>(&mut self, problem: &Problem<'_, T, C>, budget: usize) -> Result<Report<T>, Error<T>> {
         self.run(problem, budget, |run| {
             run.advance(true)?;
@@ -202,7 +203,7 @@ impl<'a, T: Number> Simplex<'a, T> {
         } else if needed > available {
             return Err(Error::Capacity { needed, available });
         }
-        self.state.phase = Phase::Between;
+        (self.state.phase, self.state.digest) = (Phase::Between, problem.marginals().digest());
         self.run(problem, 0, |run| {
             run.notes.fill(Note::EMPTY);
             basis::build(&mut run.tree, problem.marginals(), warm)?;
@@ -220,7 +221,7 @@ impl<'a, T: Number> Simplex<'a, T> {
         work: impl FnOnce(&mut Run<'_, '_, T, C>) -> Option<R>,
     ) -> Result<R, Error<T>> {
         let unstarted = Error::BadParameter("the solver was not started on this problem");
-        if !self.is_working_on(problem) {
+        if !self.is_working_on(problem) || self.state.digest != problem.marginals().digest() {
             return Err(unstarted);
         }
         let (rows, columns) = self.state.padded;

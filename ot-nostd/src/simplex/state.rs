@@ -99,6 +99,10 @@ pub struct State<T: Number> {
     pub(super) value: T::Value,
     pub(super) upper: T::Value,
     pub(super) reported: bool,
+    /// Whether `upper` was computed since the last sweep ended.
+    pub(super) certified: bool,
+    /// That of the weights on which the solve was started.
+    pub(super) digest: u32,
 }
 
 impl<T: Number> State<T> {
@@ -118,6 +122,8 @@ impl<T: Number> State<T> {
         value: T::Value::ZERO,
         upper: T::Value::ZERO,
         reported: false,
+        certified: false,
+        digest: 0,
     };
 
     /// A cost as the tree sees it.

@@ -140,7 +140,7 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
             if level < best.level || level == best.level && reduced_cost < best.reduced_cost {
                 best = Entering { target, level, reduced_cost };
             }
-            if !T::EXACT {
+            if !T::EXACT && !state.swept {
                 let cost = cell.unwrap_or(T::FORBIDDEN);
                 state.costs =
                     Interval { lower: state.costs.lower.smaller(cost), upper: state.costs.upper.larger(cost) };
@@ -198,6 +198,6 @@ impl<T: Number, C: Cost<T>> Run<'_, '_, T, C> {
         let settled = !state.sweep.pivoted && state.sweep.penalty <= state.penalty;
         state.phase = if settled { Phase::Done } else { Phase::Between };
         state.penalty = state.sweep.penalty;
-        (state.swept, state.reported) = (true, false);
+        (state.swept, state.reported, state.certified) = (true, false, false);
     }
 }

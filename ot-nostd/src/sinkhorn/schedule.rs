@@ -128,7 +128,8 @@ impl<T: Float> Schedule<T> {
             return self.overshoot * self.overshoot;
         }
         let ratio = (rate + self.overshoot) / (T::ONE + self.overshoot);
-        let root = T::ZERO.larger(T::ONE - ratio * ratio / rate).root().unwrap_or(T::ONE);
+        // A square root would link 600 bytes more.
+        let root = (T::of(0.5) * T::ZERO.larger(T::ONE - ratio * ratio / rate).logarithm()).exponential();
         // One window of a transient must not take ω all the way to its limit.
         let cautious = T::of(0.75) + T::of(0.25) * self.overshoot;
         T::of(MOST_OVERSHOOT).smaller(cautious).smaller((T::ONE - root) / (T::ONE + root))

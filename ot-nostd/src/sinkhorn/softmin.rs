@@ -4,7 +4,7 @@
 //! so nothing overflows, and the result is accurate to the last bits of ε and of the spread of g - C,
 //! whichever is smaller. It is rounded down, so the row never holds more than its mass but for that.
 
-use crate::elementary::exp_pair;
+use crate::elementary::{exp_pair, log1p};
 use crate::number::Float;
 
 /// A sum under way.
@@ -58,11 +58,7 @@ impl<T: Float> Softmin<T> {
 
     /// The potential that gives the row its mass.
     pub(super) fn potential(&self, epsilon: T) -> T {
-        let log = if self.sum > T::of(0.5) {
-            (self.sum_less_one - self.forbidden).logarithm_of_one_plus()
-        } else {
-            self.sum.logarithm()
-        };
+        let log = if self.sum > T::of(0.5) { log1p(self.sum_less_one - self.forbidden) } else { self.sum.logarithm() };
         (-self.peak.0).add_down(-(self.peak.1 + epsilon * log))
     }
 }

@@ -33,6 +33,9 @@ fn errors_name_what_is_at_fault() {
         Error::CostOverflow(0, 0)
     );
     assert_eq!(refusal(&[1], &[1], Points::new(&[i32::MAX], &[0], 1, Metric::Cityblock)), Error::CostOverflow(0, 0));
+    for y in [[-1.0], [1.0]] {
+        assert_eq!(refusal(&[1.0], &[1.0], Points::new(&[1e-200], &y, 1, Metric::Cosine)), Error::NanCost(0, 0));
+    }
     assert_eq!(refusal(&[1], &[1], Grid::new((1, 1), (1, 1), Metric::Euclidean)).kind(), ErrorKind::BadParameter);
     assert_eq!(refusal(&[1; 4], &[1; 4], [[0; 4]; 4]), Error::Capacity { needed: 8, available: 6 });
     assert_eq!(refusal(&[1, 4], &[3, 2], [[1, 1], [i32::MAX, 1]]), Error::Infeasible { row: 1, shortfall: 2 });
@@ -45,6 +48,34 @@ fn a_step_needs_a_start_on_the_same_shape() {
     assert_eq!(workspace.simplex().step(&small, 1).unwrap_err().kind(), ErrorKind::BadParameter);
     workspace.simplex().start(&small).unwrap();
     assert_eq!(workspace.simplex().step(&large, 1).unwrap_err().kind(), ErrorKind::BadParameter);
+}
+
+#[test]
+fn a_step_refuses_weights_that_changed_after_the_start() {
+    let (mut workspace, cost) = (Workspace::<f32, 4>::new(), [[1.0, 4.0], [2.0, 1.0]]);
+    let problem = |a, totals| Problem::with_totals(Weights::Given(a), &[2.0, 2.0], cost, totals).unwrap();
+    workspace.simplex().start(&problem(&[3.0, 1.0], Totals::Equal)).unwrap();
+    for changed in [problem(&[1.0, 3.0], Totals::Equal), problem(&[3.0, 1.0], Totals::Normalize)] {
+        assert_eq!(workspace.simplex().step(&changed, 99).unwrap_err().kind(), ErrorKind::BadParameter);
+    }
+    assert_eq!(workspace.simplex().step(&problem(&[3.0, 1.0], Totals::Equal), 99).unwrap().value, 7.0);
+}
+
+#[test]
+fn a_float_plan_is_a_coupling_of_its_value_after_every_step() {
+    let cost = |i: usize, j: usize| ((i * 37 + j * j * 11 + i * j) % 101) as f32;
+    let b = std::array::from_fn::<f32, 9, _>(|j| 0.3 + j as f32);
+    let problem = Problem::with_totals(Weights::Uniform, &b, FnCost::new(8, 9, cost), Totals::Normalize).unwrap();
+    let mut workspace = Workspace::<f32, 17>::new();
+    let mut simplex = workspace.simplex();
+    simplex.start(&problem).unwrap();
+    while let report = simplex.step(&problem, 9).unwrap()
+        && !report.done
+    {
+        let paid: f32 = simplex.plan().map(|entry| entry.mass * cost(entry.row, entry.column)).sum();
+        let first: f32 = simplex.plan().filter(|entry| entry.row == 0).map(|entry| entry.mass).sum();
+        assert!((paid - report.value).abs() < 1e-4 && (first - 0.125).abs() < 1e-6, "{paid} {first} {report:?}");
+    }
 }
 
 fn check_budget<T: Sample>(overhead: usize) {
@@ -114,5 +145,6 @@ fn costs_near_the_end_of_the_range_do_not_stall_floats() {
 fn metrics_follow_their_formulas() {
     let costs = Metric::ALL.iter().map(|metric| metric.between(&[3.0, 0.0, 0.0], &[0.0, 4.0, 0.0]).unwrap());
     assert_eq!(costs.collect::<Vec<_>>(), [25.0, 5.0, 7.0, 4.0, 1.0, 2.0 / 3.0]);
+    assert_eq!(Metric::Hamming.between(&[i32::MIN, 1], &[i32::MAX, 1]), Some(1));
     assert!(Metric::ALL.iter().all(|metric| metric.name().parse() == Ok(*metric)));
 }

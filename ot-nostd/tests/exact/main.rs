@@ -3,6 +3,7 @@
 mod brute_force;
 mod certificates;
 mod contracts;
+mod extremes;
 mod generate;
 mod on_a_line;
 mod reference;

@@ -289,11 +289,10 @@ mod tests {
             let check = |name, x: T, found: T, real: fn(&Big) -> Big| {
                 assert!(relative_error(found.into(), &real(&big(x.into()))) <= 2.0 * roundoff, "{name} {}", x.into());
             };
-            let (x, size, power) = (narrow(x), narrow(x.abs()), narrow(x.exp() + 1e-3));
+            let (x, power) = (narrow(x), narrow(x.exp() + 1e-3));
             check("exp", x, x.exponential(), Big::exp);
             check("expm1", x, x.exponential_less_one(), Big::exp_m1);
             check("log", power, power.logarithm(), Big::ln);
-            check("log1p", size, size.logarithm_of_one_plus(), Big::ln_1p);
         }
     }
 

@@ -19,11 +19,16 @@ macro_rules! pages {
 
 pages! {
     readme: "../README.md",
+    approximations: "approximations.md",
     architecture: "architecture.md",
     clustering: "clustering.md",
     command: "command.md",
+    conformance: "conformance.md",
+    findings: "findings.md",
+    firmware: "firmware.md",
     imputation: "imputation.md",
     maps: "maps.md",
     mathematics: "mathematics.md",
+    performance: "performance.md",
     vocabulary: "vocabulary.md",
 }

@@ -41,6 +41,8 @@ def entries(seed: int, data: Path | None) -> Iterator[Entry]:
     yield Entry("pareto-weights", lambda: weighted(plane(), seed, 1.2), target=25)
     yield Entry("5000-against-50", partial(normal, (5000, 50), 2, seed), target=3)
     yield Entry("3000-against-700", partial(normal, (3000, 700), 2, seed))
+    yield Entry("10-against-30000", lambda: Workload(cost=uniform(seed, (10, 30_000))))
+    yield Entry("cosine-384d", lambda: replace(normal((SIZE, SIZE), 384, seed), metric="cosine"))
     for dimension in (2, 3, 5, 10, 16):
         yield Entry(f"normal-{dimension}d", partial(normal, (SIZE, SIZE), dimension, seed))
     yield Entry("tied-costs", lambda: Workload(cost=np.floor(10 * uniform(seed))))
@@ -50,9 +52,9 @@ def entries(seed: int, data: Path | None) -> Iterator[Entry]:
         yield Entry(f"dotmark-{folder.name}", partial(images, folder))
 
 
-def uniform(seed: int) -> Array:
-    """A square matrix of numbers from 0 to 1."""
-    return np.random.default_rng(seed).random((SIZE, SIZE))
+def uniform(seed: int, shape: tuple[int, int] = (SIZE, SIZE)) -> Array:
+    """A matrix of numbers from 0 to 1."""
+    return np.random.default_rng(seed).random(shape)
 
 
 def random_costs(seed: int) -> Workload:

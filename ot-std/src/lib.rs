@@ -35,7 +35,7 @@ pub use monitor::{Monitor, Progress};
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use nalgebra;
 pub use ot_nostd::{Entry, ErrorKind, Metric, Side, Status, Totals};
-pub use plan::Plan;
+pub use plan::{Leftover, Plan};
 pub use points::Points;
 pub use problem::{Problem, Weights};
 pub use wasserstein::{Distance, wasserstein, wasserstein_weighted};

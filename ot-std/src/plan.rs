@@ -1,7 +1,18 @@
-//! A sparse transport plan.
+//! A sparse transport plan, and the mass that it leaves.
 
 use nalgebra::DMatrix;
-use ot_nostd::Entry;
+use ot_nostd::{Entry, Side};
+
+/// The mass at one point that a partial plan does not move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Leftover {
+    /// `Source` for supply that stays, `Target` for demand that is not met.
+    pub side: Side,
+    /// The row or column.
+    pub index: usize,
+    /// The mass.
+    pub mass: f64,
+}
 
 /// The cells of a plan that hold mass, sorted by row and then by column.
 ///

@@ -162,8 +162,7 @@ impl<'a> Cost<'a> {
     pub(crate) fn stored(&self) -> Cost<'static> {
         let (rows, columns) = self.shape;
         let mut data = vec![0.0; rows * columns];
-        let cloud = self.as_points().filter(|points| geometry::has_kernel(points.2));
-        let cloud = cloud.map(|(x, y, metric)| (x, Cloud::new(y), metric));
+        let cloud = self.as_points().map(|(x, y, metric)| (x, Cloud::new(y), metric));
         // Rows that share a pass over the other cloud, so that it is read from the cache.
         const BAND: usize = 32;
         let fill = |(band, costs): (usize, &mut [f64])| match &cloud {

@@ -77,11 +77,24 @@ impl Survey {
 
     /// Rounding is monotone, so no cell costs more than the largest gap on each axis would.
     fn of_points(x: &Points<'_>, y: &Points<'_>, metric: Metric) -> Option<Self> {
+        match metric {
+            Metric::Cosine => return Self::of_cosines(x, y),
+            Metric::Hamming => return Some(Self { least: 0.0, largest: 1.0, whole: false, ..Self::NOTHING }),
+            _ => {}
+        }
         let ((x_low, x_high), (y_low, y_high)) = (x.bounding_box(), y.bounding_box());
         let gaps: Vec<f64> = (0..x.dimension()).map(|k| (x_high[k] - y_low[k]).max(y_high[k] - x_low[k])).collect();
         let largest = metric.between(&gaps, &vec![0.0; gaps.len()]).filter(|_| geometry::has_kernel(metric))?;
         let whole = metric != Metric::Euclidean && x.as_slice().iter().chain(y.as_slice()).all(|&c| is_whole(c));
         Some(Self { least: 0.0, largest, has_forbidden: false, whole, valid: true })
+    }
+
+    /// With these lengths nothing overflows, and underflows are far below a roundoff. The dot product
+    /// then errs by d roundoffs of the lengths' product, and that product by d + 3 of itself.
+    fn of_cosines(x: &Points<'_>, y: &Points<'_>) -> Option<Self> {
+        let is_ordinary = x.iter().chain(y.iter()).all(|point| (1e-100..1e100).contains(&geometry::length(point)));
+        let largest = 2.0 + 4.0 * (x.dimension() + 2) as f64 * f64::EPSILON;
+        is_ordinary.then_some(Self { least: 0.0, largest, whole: false, ..Self::NOTHING })
     }
 }
 

@@ -12,9 +12,9 @@ use super::control::Control;
 use super::duals::extend_to_massless;
 use super::dyadic::Dyadic;
 use super::layout::Layout;
-use super::solution::{Leftover, Rational, Solution};
+use super::solution::{Rational, Solution};
 use crate::error::{Infeasible, Result};
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 
 /// A coupling of the exact masses. Masses and costs are numerators over the masses' denominator.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! A smaller problem that resembles a given one: nearby nodes merge into groups.
 //!
-//! Invariant: a group's mass is exactly that of its members. The costs are only a guide.
+//! Its costs are only a guide.
 
 use std::borrow::Cow;
 
@@ -8,73 +8,17 @@ use ot_nostd::Side;
 use rayon::prelude::*;
 
 use super::cells::{Cells, Clouds, Costs, SIDES, draw, opposite};
+use super::groups::Groups;
 use crate::cost::Cost;
 use crate::geometry::{self, sort_along_tree};
 use crate::points::Points;
 
 /// The nodes in a group.
-const GROUP: usize = 4;
+pub(super) const GROUP: usize = 4;
 
 /// The [`likeness`] above which a coarse scale costs more time than it saves: normal points in about
 /// eight dimensions.
 const UNLIKE: f64 = 0.6;
-
-/// For each node of the coarse problem, its members in the fine one.
-#[derive(Debug)]
-pub(crate) struct Groups {
-    starts: Vec<u32>,
-    members: Vec<u32>,
-    /// The real groups of each side, and the coarse sources with the dummy.
-    shape: [usize; 2],
-    rows: usize,
-}
-
-impl Groups {
-    /// The groups that `split` makes of each side; the dummy stays alone.
-    fn new(cells: &Cells<'_>, mut split: impl FnMut(Side, &mut dyn FnMut(&[u32]))) -> Self {
-        let mut groups = Self { starts: vec![0], members: Vec::with_capacity(cells.nodes()), shape: [0; 2], rows: 0 };
-        for side in SIDES {
-            groups.rows = groups.len();
-            split(side, &mut |members| groups.push(members));
-            groups.shape[side as usize] = groups.len() - groups.rows;
-            if let Some((_, dummy)) = cells.dummy().filter(|dummy| dummy.0 == side) {
-                groups.push(&[dummy as u32]);
-            }
-        }
-        groups
-    }
-
-    fn push(&mut self, members: &[u32]) {
-        self.members.extend_from_slice(members);
-        self.starts.push(self.members.len() as u32);
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    pub(crate) fn members(&self, group: usize) -> &[u32] {
-        &self.members[self.starts[group] as usize..self.starts[group + 1] as usize]
-    }
-
-    fn real(&self, side: Side) -> std::ops::Range<usize> {
-        let first = if side == Side::Source { 0 } else { self.rows };
-        first..first + self.shape[side as usize]
-    }
-
-    /// Each member of a group, with its share of the group's mass.
-    fn shares(&self, cells: &Cells<'_>, group: usize) -> impl Iterator<Item = (usize, f64)> {
-        let members = self.members(group).iter().map(|&node| (node as usize, cells.units[node as usize]));
-        let per_unit = 1.0 / members.clone().map(|member| member.1).sum::<i64>() as f64;
-        members.map(move |(node, units)| (node, units as f64 * per_unit))
-    }
-
-    fn problem<'a>(&self, cells: &Cells<'_>, costs: Costs<'a>) -> Cells<'a> {
-        let units =
-            (0..self.len()).map(|group| self.members(group).iter().map(|&node| cells.units[node as usize]).sum());
-        Cells::new(costs, self.rows, units.collect())
-    }
-}
 
 /// The problem on the distinct points, if many are repeated. Its optimum is the fine problem's.
 pub(crate) fn merge_duplicates(cells: &Cells<'_>) -> Option<(Cells<'static>, Groups)> {
@@ -97,11 +41,7 @@ pub(crate) fn merge_duplicates(cells: &Cells<'_>) -> Option<(Cells<'static>, Gro
         sort_along_tree(&distinct, &mut order);
         order.into_iter().for_each(|run| push(runs[run as usize]));
     });
-    let points = SIDES.map(|side| {
-        let firsts = groups.real(side).map(|group| groups.members(group)[0] as usize - cells.real(side).start);
-        clouds.points[side as usize].select(firsts)
-    });
-    Some((groups.problem(cells, Costs::Clouds(Clouds::new(points, clouds.metric))), groups))
+    Some((groups.problem(cells, Costs::Clouds(groups.first_points(cells, clouds))), groups))
 }
 
 /// The problem on groups of four, unless the members of a group are not alike.
@@ -113,11 +53,7 @@ pub(crate) fn coarsen<'a>(cells: &'a Cells<'_>, ordered: bool, cap: f64, memory:
     // A side that is much the smaller waits until the other has come down to it.
     let merges = |side: Side| 2 * counts[side as usize] >= counts[opposite(side) as usize];
     let groups = Groups::new(cells, |side, push| {
-        let mut nodes: Vec<u32> = cells.massive(side).map(|node| node as u32).collect();
-        if !ordered {
-            nodes = order_by_costs(cells, side, &nodes, cap);
-        }
-        nodes.chunks(if merges(side) { GROUP } else { 1 }).for_each(push);
+        in_order(cells, side, ordered, cap).chunks(if merges(side) { GROUP } else { 1 }).for_each(push);
     });
     let unlike = |side| merges(side) && likeness(cells, &groups, side, cap) > UNLIKE;
     if SIDES.into_iter().any(unlike) {
@@ -128,11 +64,7 @@ pub(crate) fn coarsen<'a>(cells: &'a Cells<'_>, ordered: bool, cap: f64, memory:
             Costs::Clouds(Clouds::new(SIDES.map(|side| centroids(cells, clouds, &groups, side)), clouds.metric))
         }
         Costs::Table(cost) => {
-            let firsts: Vec<usize> = (0..groups.len()).map(|group| groups.members(group)[0] as usize).collect();
-            let rows = groups.rows;
-            let sampled = Cost::from_fn(groups.shape[0], groups.shape[1], move |row, column| {
-                cells.cost(firsts[row], firsts[rows + column]).min(cap)
-            });
+            let sampled = groups.first_costs(cells, cap);
             Costs::Table(Cow::Owned(if sampled.fits(memory) { mean_costs(cells, cost, &groups, cap) } else { sampled }))
         }
     };
@@ -183,10 +115,14 @@ fn mean_costs(cells: &Cells<'_>, cost: &Cost<'_>, groups: &Groups, cap: f64) -> 
     Cost::dense(groups.shape.into(), data, side == Side::Target)
 }
 
-/// Sorts nodes so that neighbours have similar costs: each is placed by its costs to a few nodes of
-/// the other side, less their mean.
-fn order_by_costs(cells: &Cells<'_>, side: Side, nodes: &[u32], cap: f64) -> Vec<u32> {
+/// The nodes of a side that have mass, so that neighbours have similar costs. Unless they are already
+/// `ordered`, each is placed by its costs to a few nodes of the other side, less their mean.
+fn in_order(cells: &Cells<'_>, side: Side, ordered: bool, cap: f64) -> Vec<u32> {
     const PROBES: usize = 8;
+    let nodes: Vec<u32> = cells.massive(side).map(|node| node as u32).collect();
+    if ordered {
+        return nodes;
+    }
     let others: Vec<usize> = cells.massive(opposite(side)).collect();
     let probes: [usize; PROBES] = std::array::from_fn(|probe| others[draw(probe as u64, others.len())]);
     let place = |&node: &u32| {

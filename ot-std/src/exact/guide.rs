@@ -8,7 +8,7 @@ use super::control::Control;
 use super::network::MAX_COST;
 use super::rounds::{self, improve};
 use super::start::{self, Guide};
-use super::{caps, duals};
+use super::{caps, duals, lopsided};
 use crate::cost::{Kind, Survey};
 
 /// Up to this many cells, it is quickest to make them all candidates.
@@ -44,7 +44,7 @@ pub(crate) fn solve(cells: &Cells<'_>, survey: Survey, memory: usize, control: &
     let setting = Setting { survey, cap: if cap <= MAX_COST { cap } else { f64::INFINITY }, memory };
     let mut guide = match merge_duplicates(cells) {
         Some((distinct, groups)) => {
-            let mut coarse = solve_scale(&distinct, setting, control);
+            let mut coarse = solve_scale(&distinct, true, setting, control);
             start::refine(cells, &distinct, &groups, &mut coarse, true)
         }
         None => begin(cells, matches!(cells.costs, Costs::Clouds(_)), setting, control),
@@ -72,8 +72,8 @@ pub(crate) fn solve(cells: &Cells<'_>, survey: Survey, memory: usize, control: &
     (guide, feasible)
 }
 
-fn solve_scale(cells: &Cells<'_>, setting: Setting, control: &mut Control<'_>) -> Guide {
-    let mut guide = begin(cells, true, setting, control);
+fn solve_scale(cells: &Cells<'_>, ordered: bool, setting: Setting, control: &mut Control<'_>) -> Guide {
+    let mut guide = begin(cells, ordered, setting, control);
     control.stage = "coarse scales";
     improve(&mut guide, cells, control, |mut potentials| duals::price(cells, &mut potentials, false));
     guide
@@ -88,15 +88,22 @@ fn begin(cells: &Cells<'_>, ordered: bool, setting: Setting, control: &mut Contr
             return start::north_west(cells, cap);
         }
         Costs::Table(cost) if matches!(cost.kind, Kind::Sparse(_)) => return start::cold(cells, cap, control),
-        _ if rows.saturating_mul(columns) <= FEW_CELLS || rows.min(columns) == 1 => {
-            return start::with_all_cells(cells, cap);
-        }
+        _ if rows.saturating_mul(columns) <= FEW_CELLS => return start::with_all_cells(cells, cap),
         _ => {}
     }
+    if survey.least < -MAX_COST {
+        return start::cold(cells, cap, control);
+    }
     let coarse_cap = cap.min(caps::above(survey.largest, survey)).min(MAX_COST);
-    match (survey.least >= -MAX_COST).then(|| coarsen(cells, ordered, coarse_cap, memory)).flatten() {
+    if let Some(crowd) = lopsided::crowd(cells) {
+        let (sample, groups) = lopsided::sample(cells, crowd, coarse_cap, memory);
+        let guess =
+            start::inherit_potentials(cells, &sample, &groups, &mut solve_scale(&sample, ordered, setting, control));
+        return lopsided::start(cells, crowd, guess, cap);
+    }
+    match coarsen(cells, ordered, coarse_cap, memory) {
         Some((coarse, groups)) => {
-            let mut guide = solve_scale(&coarse, setting, control);
+            let mut guide = solve_scale(&coarse, true, setting, control);
             start::refine(cells, &coarse, &groups, &mut guide, false)
         }
         None => start::cold(cells, cap, control),

@@ -1,10 +1,10 @@
 //! The options and the result of an exact solve.
 
-use ot_nostd::{Entry, Side, Status};
+use ot_nostd::{Entry, Status};
 
 use super::dyadic::Fraction;
 use crate::monitor::Monitor;
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 
 /// How to solve. The default runs to a certified optimum.
 ///
@@ -76,17 +76,6 @@ pub struct Solution {
     pub rounds: u32,
     /// The same answer without rounding, if it was asked for and the solve was not stopped.
     pub rational: Option<Rational>,
-}
-
-/// The mass at one point that a partial plan does not move.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Leftover {
-    /// `Source` for supply that stays, `Target` for demand that is not met.
-    pub side: Side,
-    /// The row or column.
-    pub index: usize,
-    /// The mass.
-    pub mass: f64,
 }
 
 /// A plan and potentials in exact numbers.

@@ -6,8 +6,8 @@ use ot_nostd::Side;
 use ot_nostd::engine::Start;
 
 use super::cells::{Cells, Costs, Shortlist};
-use super::coarsen::Groups;
 use super::control::Control;
+use super::groups::Groups;
 use super::network::{INTACT, MAX_COST, Network};
 use super::rounds::{dummy_cells, pairs, potentials};
 use crate::cost::{Cost, Kind};
@@ -23,7 +23,8 @@ pub(crate) fn north_west(cells: &Cells<'_>, cap: f64) -> Guide {
     with_tree(cells, cap, |_| {})
 }
 
-fn with_tree(cells: &Cells<'_>, cap: f64, prefer: impl FnOnce(&mut Start<'_, '_, i64, f64, u32>)) -> Guide {
+/// The cells that `prefer` fills and then the north-west corner, with no candidates but the dummy's.
+pub(crate) fn with_tree(cells: &Cells<'_>, cap: f64, prefer: impl FnOnce(&mut Start<'_, '_, i64, f64, u32>)) -> Guide {
     let mut network = Network::new(cells, |node| cells.units[node], prefer);
     network.cap = cap;
     network.add(cells, dummy_cells(cells));
@@ -195,15 +196,26 @@ fn fill_in_order(
     }
 }
 
+/// For each fine node the potential of its group, or minus infinity if it has no mass.
+pub(crate) fn inherit_potentials(
+    cells: &Cells<'_>,
+    coarse: &Cells<'_>,
+    groups: &Groups,
+    guide: &mut Guide,
+) -> Vec<f64> {
+    guide.set_potentials(coarse);
+    let of_groups = potentials(guide, coarse, &0.0);
+    let mut inherited = vec![f64::NEG_INFINITY; cells.nodes()];
+    for (group, &potential) in of_groups.iter().enumerate() {
+        groups.members(group).iter().for_each(|&node| inherited[node as usize] = potential);
+    }
+    inherited
+}
+
 /// Potentials for the fine nodes: each takes its group's, plus how much dearer than the group it is
 /// toward the groups that the coarse plan trades with.
 fn extend_potentials(cells: &Cells<'_>, coarse: &Cells<'_>, groups: &Groups, guide: &mut Guide) -> Vec<f64> {
-    guide.set_potentials(coarse);
-    let of_groups = potentials(guide, coarse, &0.0);
-    let mut extended = vec![f64::NEG_INFINITY; cells.nodes()];
-    for (group, &potential) in of_groups.iter().enumerate() {
-        groups.members(group).iter().for_each(|&node| extended[node as usize] = potential);
-    }
+    let mut extended = inherit_potentials(cells, coarse, groups, guide);
     let mut sums = Vec::new();
     for (source, target, &flow) in guide.basis().filter(|cell| *cell.2 > 0) {
         for (group, other) in [(source, target), (target, source)] {

@@ -37,6 +37,26 @@ fn results_have_the_same_bits_at_any_width_and_thread_count() {
     }
 }
 
+#[test]
+fn stored_costs_have_the_bits_of_the_formula_and_keep_to_the_survey() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    for &metric in Metric::ALL {
+        for (dimension, scale) in [(1, 1.0), (3, 1e-120), (3, 1e120), (37, 1.0)] {
+            let place = |u: f64| ((7.0 * u).floor() - 3.3) * scale;
+            let (x, y) = (cloud(&mut rng, 35, dimension, place), cloud(&mut rng, 41, dimension, place));
+            let cost = Cost::points(&x, &y, metric).unwrap();
+            let survey = cost.survey().unwrap();
+            for stored in under_every_width_and_thread_count(|| cost.stored()) {
+                for (row, column) in (0..35).flat_map(|row| (0..41).map(move |column| (row, column))) {
+                    let expected = metric.between(x.point(row), y.point(column)).unwrap();
+                    assert_eq!(stored.get(row, column).to_bits(), expected.to_bits(), "{metric} in {dimension}");
+                    assert!((survey.least..=survey.largest).contains(&expected), "{metric} in {dimension}");
+                }
+            }
+        }
+    }
+}
+
 struct Below(f64, Vec<(usize, f64)>);
 
 impl Pick for Below {

@@ -8,7 +8,7 @@ use fearless_simd::Level;
 use ot_nostd::Metric;
 
 pub(crate) use boxes::Boxes;
-pub(crate) use cloud::Cloud;
+pub(crate) use cloud::{Cloud, length};
 pub(crate) use order::sort_along_tree;
 
 /// The cells below which a task takes less time than waking a thread for it.
@@ -24,7 +24,7 @@ pub(crate) fn lines_per_task(length: usize) -> usize {
     CELLS_PER_TASK.div_ceil(length.max(1))
 }
 
-/// Whether [`Cloud`] and [`Boxes`] know this metric.
+/// Whether [`Cloud::costs`] and [`Boxes`] know this metric.
 pub(crate) fn has_kernel(metric: Metric) -> bool {
     matches!(metric, Metric::SqEuclidean | Metric::Euclidean | Metric::Cityblock | Metric::Chebyshev)
 }

@@ -20,9 +20,9 @@ pub use options::{Options, Scheme, Solution};
 
 use crate::cost::Cost;
 use crate::error::{Error, Result};
-use crate::exact::{self, Leftover};
+use crate::exact;
 use crate::monitor::Progress;
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 use crate::problem::Problem;
 use crate::regularized::repaired_cost;
 use draw::{Batch, Drawer};

@@ -7,9 +7,8 @@ use ot_nostd::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::exact::Leftover;
 use crate::monitor::Monitor;
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 
 /// How the batches are drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -16,8 +16,7 @@ use super::solution::{Cells, Solution, complete, status};
 use super::table::{Row, Table};
 use super::vector::{ROUNDOFF, gain_of};
 use crate::error::{Error, Result};
-use crate::exact::Leftover;
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 use crate::problem::Problem;
 
 /// The most cells of a plan that is stored: 1.5 GiB.

@@ -9,8 +9,7 @@ use super::repair::quantize;
 use super::table::Table;
 use super::vector::gain_of;
 use crate::cost::Kind;
-use crate::exact::Leftover;
-use crate::plan::Plan;
+use crate::plan::{Leftover, Plan};
 use crate::problem::Problem;
 
 /// A coupling, and the proof of how good it is: `lower <= minimum <= upper` for what the method minimises,

@@ -83,3 +83,13 @@ fn small_clouds() {
 fn clouds_with_boxes_and_coarse_scales() {
     for_seeds(60, 30..220, check_clouds);
 }
+
+#[test]
+fn a_few_nodes_against_a_crowd() {
+    for_seeds(60, 400..1500, |rng, crowd, _| {
+        let few = rng.random_range(1..13);
+        let crowd = crowd.max(2600 / few);
+        let (rows, columns) = if rng.random() { (few, crowd) } else { (crowd, few) };
+        if rng.random() { check_matrix(rng, rows, columns) } else { check_clouds(rng, rows, columns) }
+    });
+}

@@ -59,6 +59,11 @@ impl<const K: usize> Shortlist<K> {
         self.kept[..self.len as usize].iter().map(|kept| kept.1 as usize)
     }
 
+    /// By how much the second cell ranks behind the first. It is infinite if there is no second.
+    pub(crate) fn lead(&self) -> f64 {
+        if self.len < 2 { f64::INFINITY } else { self.kept[1].0 - self.kept[0].0 }
+    }
+
     pub(crate) fn contains(&self, index: usize) -> bool {
         self.kept.iter().any(|kept| kept.1 as usize == index)
     }

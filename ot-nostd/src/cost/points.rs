@@ -98,8 +98,10 @@ impl Image {
         let cells = height.saturating_mul(width);
         let is_small =
             height < 1 << (u32::BITS - Self::SHIFT) && cells.saturating_mul(width) as u64 <= 1 << Self::SHIFT;
-        let reciprocal =
-            if is_small && cells > 0 && width > 0 { (1_u32 << Self::SHIFT).div_ceil(width as u32) } else { 0 };
+        let reciprocal = match ((1_u32 << Self::SHIFT) - 1).checked_div(width as u32) {
+            Some(quotient) if is_small => quotient + 1,
+            _ => 0,
+        };
         Self { cells, width, reciprocal }
     }
 

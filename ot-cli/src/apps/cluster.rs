@@ -137,6 +137,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> Result<Outcome, Failure>
     let table = Table::read(&arguments.data, dialect)?.without_totals();
     let labels = arguments.labels.as_deref().map(|name| table.column(name)).transpose()?;
     let sets = Sets::read(&table, table.column(&arguments.group)?, labels, &arguments.selection, arguments.missing)?;
+    if let Some(doubt) = sets.doubt(&table) {
+        console.warn(doubt);
+    }
 
     let started = Instant::now();
     let clustering = super::with_progress(console, "cluster", |monitor| {

@@ -68,6 +68,15 @@ impl Sets {
         Ok(Self { groups, points, numbers, gaps })
     }
 
+    /// A warning, if two sets have names so alike that they may be one.
+    pub fn doubt(&self, table: &Table) -> Option<String> {
+        let mut seen = HashMap::new();
+        let mut names = self.groups.iter().map(|group| &group.name);
+        let pair = names.find_map(|name| Some([seen.insert(name::loose_key(name), name)?, name]))?;
+        let [first, second] = pair.map(|name| excerpt(name, EXCERPT));
+        Some(format!("{}: \"{first}\" and \"{second}\" are two sets; if they are one, spell them alike", table.name()))
+    }
+
     /// What was read, for a report.
     pub fn describe(&self, table: &Table, missing: Missing) -> String {
         let mut text = self.numbers.describe(table);

@@ -7,6 +7,11 @@ pub fn key(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
+/// Equal for names that may be one name typed in two ways: in another case or width, or with a full stop.
+pub fn loose_key(name: &str) -> String {
+    key(name).trim_end_matches('.').nfkc().collect::<String>().to_lowercase()
+}
+
 /// Whether a name marks a row or a column of totals.
 pub fn is_total(name: &str) -> bool {
     let name = name.trim_end_matches(':');

@@ -71,6 +71,14 @@ fn names_stay_text() {
 }
 
 #[test]
+fn names_that_are_nearly_the_same_get_a_warning() {
+    for (other, is_alike) in [("AVON", true), ("Avon.", true), ("Ａvon", true), ("Avon 2", false)] {
+        let warning = Folder::with("in.csv", format!("site,x\nAvon,1\nRay,2\n{other},3\n")).output(RUN).stderr;
+        assert_eq!(String::from_utf8(warning).unwrap().contains(&format!("\"Avon\" and \"{other}\"")), is_alike);
+    }
+}
+
+#[test]
 fn bad_input_is_named_and_writes_nothing() {
     let folder = Folder::with("in.csv", SPREADS);
     folder.rejects("cluster in.csv --group site -k 5 --output out.csv", "bad-parameter", "the number of sets, 4");

@@ -5,7 +5,7 @@ mod impute;
 mod vocab;
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,10 +32,13 @@ impl Folder {
         fs::read_dir(self.0.path()).unwrap().count()
     }
 
+    fn output(&self, arguments: &str) -> Output {
+        Command::new(env!("CARGO_BIN_EXE_ot")).args(arguments.split(' ')).current_dir(&self.0).output().unwrap()
+    }
+
     /// What a run prints, which must end with this status.
     fn run(&self, arguments: &str, status: i32) -> String {
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_ot")).args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = self.output(arguments);
         assert_eq!(output.status.code(), Some(status), "ot {arguments}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
     }

@@ -106,7 +106,7 @@ impl fmt::Display for Reason {
 /// The state of an entropic solve: `lower <= OT_ε <= upper` and
 /// `exact_lower <= OT <= transport_cost`, rounding errors included.
 ///
-/// A bound that is not known yet is infinite. `upper` and `transport_cost` stay so where forbidden
+/// A bound that is not known yet is infinite. `upper` and `transport_cost` can be so where forbidden
 /// or huge costs leave no cheap repair of the plan that floats can prove.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

@@ -16,9 +16,11 @@ use crate::number::Float;
 
 /// Past a slack of this many ε, exp(-σ/ε) times the largest float is below the smallest.
 const VANISHING: f32 = 1500.0;
-/// A repair may cost this many times the tolerance, relative to the plan's cost. An ordinary rank-one
-/// repair costs about the mean of all the costs over the plan's.
-const CHEAP: f32 = 1024.0;
+/// A repair may cost this many times the tolerance, times the plan's cost plus a usual one. That is the
+/// harmonic mean of |C| + ε, which a few huge costs cannot raise.
+const CHEAP: f32 = 2.0;
+/// A repair that is too dear by up to this factor is worth the iterations that make it cheap.
+const REDEEMABLE: f32 = 256.0;
 
 /// Holds the slack C - f - g to its own last bits, however much cancels.
 fn slack<T: Float>(cost: T, near: &Node<T>, far: &Node<T>) -> Interval<T> {
@@ -45,8 +47,8 @@ pub(super) fn gibbs<T: Float>(cost: T, near: &Node<T>, far: &Node<T>, epsilon: T
 impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
     pub(super) fn measure_cell(&mut self, node: usize, other: usize) -> Option<()> {
         let cost = self.read(node, other)?;
-        let (far, state) = (self.nodes.get(other)?, &mut *self.state);
-        let slack = slack(cost, self.nodes.get(node)?, far);
+        let (near, far, state) = (self.nodes.get(node)?, self.nodes.get(other)?, &mut *self.state);
+        let slack = slack(cost, near, far);
         let exponent = exponent(slack, state.options.epsilon);
         let vanishes = cost == T::TOP || exponent.upper < -T::of(VANISHING);
         let (power, less_one) = exp_bounds(if vanishes { Interval::point(T::BOTTOM) } else { exponent });
@@ -58,6 +60,8 @@ impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
             // The least slack starts from zero, which it is below in any row that holds its mass.
             visit.slack = visit.slack.smaller(slack.lower);
             state.evidence.cover(slack.upper, cost.magnitude());
+            state.nearness =
+                state.nearness + near.share.upper * far.share.upper / (cost.magnitude() + state.options.epsilon);
         } else {
             let deficit = deficit(far.excess);
             visit.cost.add(deficit.mul_up(cost));
@@ -157,10 +161,12 @@ impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
         if along_tree.objective < surcharge.objective {
             (state.repair, surcharge) = (Repair::Tree, along_tree);
         }
-        // A converged iterate is nearer the answer than one that a costly repair has spoilt.
-        let is_spoilt =
-            state.converged && !evidence.is_cheap(&surcharge, epsilon, T::of(CHEAP) * state.options.tolerance);
-        if is_spoilt || surcharge.objective == T::TOP {
+        let (price, is_last) = (surcharge.objective.larger(surcharge.cost), state.obstacle().is_some());
+        let allowed = evidence.allowed_price(T::ONE / state.nearness, T::of(CHEAP) * state.options.tolerance);
+        let is_dear = price > allowed;
+        state.converged &= !is_dear || is_last || price > T::of(REDEEMABLE) * allowed;
+        // A converged iterate is nearer the answer than one that a dear repair has spoilt.
+        if state.converged && is_dear || surcharge.objective == T::TOP {
             (state.repair, surcharge) = (Repair::None, Surcharge { objective: T::TOP, cost: T::TOP });
         }
 
@@ -179,7 +185,7 @@ impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
             state.value = state.value.smaller(floor.larger(dual.middle() * total.upper)).larger(state.objective.lower);
         }
         state.node = 0;
-        state.phase = if state.converged || state.obstacle().is_some() { Phase::Done } else { Phase::Iterate };
+        state.phase = if state.converged || is_last { Phase::Done } else { Phase::Iterate };
         (!state.converged || state.value.is_bounded()).then_some(())
     }
 }

@@ -185,9 +185,8 @@ impl<T: Float> Evidence<T> {
         }
     }
 
-    /// Whether a repair costs at most `allowance`, plus rounding, times Σ P|C| + ε.
-    pub fn is_cheap(&self, repair: &Surcharge<T>, epsilon: T, allowance: T) -> bool {
-        let allowed = (allowance + T::of(1024.0) * (self.doubt + T::ROUNDOFF)) * (self.scale + epsilon);
-        repair.objective < T::TOP && repair.objective.larger(repair.cost) <= allowed
+    /// What a cheap repair may cost: `allowance`, plus rounding, times Σ P|C| + `usual_cost`.
+    pub fn allowed_price(&self, usual_cost: T, allowance: T) -> T {
+        (allowance + T::of(1024.0) * (self.doubt + T::ROUNDOFF)) * (self.scale + usual_cost)
     }
 }

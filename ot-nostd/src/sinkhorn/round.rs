@@ -135,7 +135,7 @@ impl<T: Float, C: Cost<T>> Run<'_, '_, T, C> {
                     self.recentre()?;
                 }
             }
-            Phase::Close => (state.phase, state.evidence) = (Phase::Measure, Evidence::EMPTY),
+            Phase::Close => (state.phase, state.evidence, state.nearness) = (Phase::Measure, Evidence::EMPTY, T::ZERO),
             _ => self.plant_tree()?,
         }
         Some(())

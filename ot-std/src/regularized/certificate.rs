@@ -141,7 +141,9 @@ impl Certificate {
         // What rounding adds is a multiple of the largest cost, and must not hide the plan's own.
         let blur = evidence.misplaced() * largest_cost / sharpness;
         let is_sharp = cost.is_finite() && blur <= evidence.scale().max(cost.abs());
-        if !evidence.is_cheap(&surcharge, epsilon, allowance) || !is_sharp && is_small {
+        let price = surcharge.objective.max(surcharge.cost);
+        let is_cheap = surcharge.objective < f64::INFINITY && price <= evidence.allowed_price(epsilon, allowance);
+        if !is_cheap || !is_sharp && is_small {
             certificate.try_flow(table, epsilon, evidence.linear(), is_sharp)?;
         }
         Ok(certificate)

@@ -73,6 +73,18 @@ fn a_warm_start_saves_iterations_and_an_unreachable_tolerance_says_so() {
 }
 
 #[test]
+fn an_unused_dear_cell_does_not_spoil_a_converged_value() {
+    // The optimum is 0.5 whatever the dear cost, and the objective is within ε ln 2 of it.
+    for power in 0..40 {
+        let cost = [[0.0, 0.0], [1.0, 2.0 * 1.5_f32.powi(power)], [0.0, 1.0]];
+        let problem = Problem::new(&[0.25, 0.5, 0.25], &[0.75, 0.25], cost).unwrap();
+        let mut workspace = Workspace::<f32, 5>::new();
+        let report = workspace.sinkhorn().solve(&problem, Options::new(5e-4).tolerance(5e-3)).unwrap();
+        assert!(report.status == Status::Converged && (report.value - 0.5).abs() < 0.1, "{cost:?} {report:?}");
+    }
+}
+
+#[test]
 fn bad_input_is_an_error_value() {
     let kind = |cost: f32, epsilon: f32| {
         let problem = Problem::new(Uniform, Uniform, FnCost::new(2, 2, move |i, _| if i == 1 { cost } else { 0.0 }));

@@ -64,7 +64,7 @@ pub struct Surcharge<T> {
 }
 
 /// The mass that a rank-one repair gives to a point with this excess.
-#[inline]
+#[inline(never)] // Its copies would take 70 bytes of flash.
 pub fn deficit<T: Float>(excess: Interval<T>) -> T {
     T::ZERO.larger(-excess.middle())
 }
@@ -187,6 +187,6 @@ impl<T: Float> Evidence<T> {
 
     /// What a cheap repair may cost: `allowance`, plus rounding, times Σ P|C| + `usual_cost`.
     pub fn allowed_price(&self, usual_cost: T, allowance: T) -> T {
-        (allowance + T::of(1024.0) * (self.doubt + T::ROUNDOFF)) * (self.scale + usual_cost)
+        (allowance + T::of(1024.0) * self.doubt) * (self.scale + usual_cost)
     }
 }

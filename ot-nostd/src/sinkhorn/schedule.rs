@@ -90,8 +90,8 @@ impl<T: Float> Schedule<T> {
         let mut stalled = false;
         if self.age % u32::from(WINDOW) == 1 {
             if self.age > 1 {
-                let is_noise = error >= self.earlier && error <= T::of(NOISE) * floor / (T::ONE - self.overshoot);
-                stalled = is_noise && self.overshoot == T::ZERO && error <= T::of(NOISE) * floor;
+                let is_noise = error >= self.earlier && error * (T::ONE - self.overshoot) <= T::of(NOISE) * floor;
+                stalled = is_noise && self.overshoot == T::ZERO;
                 self.overshoot = if is_noise { T::ZERO } else { self.best_overshoot(error / self.earlier) };
             }
             self.earlier = error;
@@ -131,7 +131,7 @@ impl<T: Float> Schedule<T> {
         // A square root would link 600 bytes more.
         let root = (T::of(0.5) * T::ZERO.larger(T::ONE - ratio * ratio / rate).logarithm()).exponential();
         // One window of a transient must not take ω all the way to its limit.
-        let cautious = T::of(0.75) + T::of(0.25) * self.overshoot;
-        T::of(MOST_OVERSHOOT).smaller(cautious).smaller((T::ONE - root) / (T::ONE + root))
+        let cautious = T::of(0.75 * MOST_OVERSHOOT) + T::of(0.25) * self.overshoot;
+        cautious.smaller((T::ONE - root) / (T::ONE + root))
     }
 }

@@ -26,6 +26,8 @@ const NEAR: f64 = 8.0;
 /// the first for a matrix of up to `SMALL` cells, and the second where a flow would take long or not be better.
 const CHEAP: (f64, f64) = (16.0, 4096.0);
 const SMALL: usize = 1 << 16;
+/// It may always cost this much, which is rounding.
+const CHEAPEST: f64 = 1024.0 * ROUNDOFF;
 /// What rounding may add to a plan's cost, relative to it, before a flow is tried: the tolerance, within these.
 const SHARP: (f64, f64) = (1e-13, 1e-8);
 /// If no plan is returned, a measurement may drop the cells whose density is below this part of the tolerance.
@@ -137,7 +139,7 @@ impl Certificate {
         };
         let is_small = rows.len() * columns.len() <= SMALL;
         let is_matrix = table.problem.cost().as_points().is_none();
-        let allowance = marginal_error * if is_small && is_matrix { CHEAP.0 } else { CHEAP.1 };
+        let allowance = marginal_error * if is_small && is_matrix { CHEAP.0 } else { CHEAP.1 } + CHEAPEST;
         // What rounding adds is a multiple of the largest cost, and must not hide the plan's own.
         let blur = evidence.misplaced() * largest_cost / sharpness;
         let is_sharp = cost.is_finite() && blur <= evidence.scale().max(cost.abs());

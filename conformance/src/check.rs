@@ -114,10 +114,25 @@ fn as_number<S: Serializer>(figure: &Option<f64>, serializer: S) -> Result<S::Ok
     figure.map(Number).serialize(serializer)
 }
 
+const EXPLANATION: &str = ". That matches another convention: ";
+
 impl Violation {
     /// A violation that is not about one number.
     pub fn new(check: Check, message: impl Into<String>) -> Self {
         Self { check, message: message.into(), expected: None, got: None }
+    }
+
+    /// Adds to the message the convention that the solver's number matches.
+    pub(crate) fn explain(&mut self, convention: &str) {
+        self.message = format!("{}{EXPLANATION}{convention}", self.message);
+    }
+
+    pub(crate) fn is_explained(&self) -> bool {
+        self.message.contains(EXPLANATION)
+    }
+
+    pub(crate) fn drop_explanation(&mut self) {
+        self.message.truncate(self.message.find(EXPLANATION).unwrap_or(self.message.len()));
     }
 }
 

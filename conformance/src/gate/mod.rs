@@ -8,6 +8,7 @@ mod shrink;
 mod text;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use wildmatch::WildMatch;
@@ -176,6 +177,7 @@ impl Gate {
             }
         }
         report.finish(&self.known, self.only.is_empty());
+        drop_chance_explanations(&mut report.failures);
         if self.shrink {
             shrink::failures(&mut solver, description, &failed, &mut report.failures);
         }
@@ -202,6 +204,20 @@ fn share(method: Method) -> usize {
         Method::Exact => 12,
         Method::Sinkhorn => 4,
         _ => 1,
+    }
+}
+
+/// Any wrong solver matches a convention now and then. One that follows it does so in most of its failures.
+fn drop_chance_explanations(failures: &mut [Failure]) {
+    const LEAST_PART: usize = 8;
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for failure in failures {
+        groups.entry((failure.method, failure.violation.check)).or_default().push(&mut failure.violation);
+    }
+    for group in groups.values_mut() {
+        if LEAST_PART * group.iter().filter(|violation| violation.is_explained()).count() < group.len() {
+            group.iter_mut().for_each(|violation| violation.drop_explanation());
+        }
     }
 }
 

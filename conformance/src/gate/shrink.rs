@@ -19,11 +19,6 @@ const SHARED_BUDGET: usize = 2500;
 /// The most numbers that are simplified one at a time.
 const NUMBER_LIMIT: usize = 64;
 
-/// Whether the message names a convention, which shrinking must not lose.
-pub(super) fn is_explained(violation: &Violation) -> bool {
-    violation.message.contains("another convention")
-}
-
 /// Shrinks the most telling failure of each method and check, and then others while work is left.
 pub(super) fn failures(
     solver: &mut impl Solver,
@@ -34,7 +29,7 @@ pub(super) fn failures(
     let by_id: BTreeMap<&str, &Case> = cases.iter().map(|case| (case.id(), case.as_ref())).collect();
     let mut order = indices(failures.len());
     order.sort_by_key(|&k| {
-        (!is_explained(&failures[k].violation), by_id[failures[k].case.as_str()].request().problem.cost.len())
+        (!failures[k].violation.is_explained(), by_id[failures[k].case.as_str()].request().problem.cost.len())
     });
     let (mut seen, mut shared) = (Vec::new(), SHARED_BUDGET);
     for k in order {
@@ -57,6 +52,10 @@ pub(super) fn failures(
             seen.push(kind)
         } else {
             shared = shared.saturating_sub((BUDGET - shrinker.budget).max(20))
+        }
+        // Among a few round numbers, one matches a convention by chance.
+        if !failure.violation.is_explained() {
+            shrinker.violation.drop_explanation();
         }
         failure.smallest = Some(Smallest { case: shrinker.case, message: shrinker.violation.message });
     }
@@ -116,7 +115,8 @@ impl<S: Solver> Shrinker<'_, S> {
             self.budget = self.budget.saturating_sub(examined.violation(check).map_or(0, |_| work));
         }
         match examined.violation(self.violation.check) {
-            Some(violation) if is_explained(violation) || !is_explained(&self.violation) => {
+            // A convention that explains the failure must not be lost.
+            Some(violation) if violation.is_explained() || !self.violation.is_explained() => {
                 (self.case, self.violation) = (case, violation.clone());
                 true
             }

@@ -62,7 +62,7 @@ fn write_group(f: &mut Formatter<'_>, group: &[&Failure]) -> fmt::Result {
     let size = |failure: &&&Failure| {
         failure.smallest.as_ref().map_or(usize::MAX, |smallest| smallest.case.request().problem.cost.len())
     };
-    let shown = group.iter().min_by_key(|failure| (!super::shrink::is_explained(&failure.violation), size(failure)));
+    let shown = group.iter().min_by_key(|failure| (!failure.violation.is_explained(), size(failure)));
     let Some(shown) = shown else { return Ok(()) };
     let (check, count) = (shown.violation.check, group.len());
     writeln!(

@@ -67,7 +67,7 @@ impl Findings {
     pub(super) fn explain(&mut self, check: Check, convention: Option<String>) {
         let violation = self.0.iter_mut().find(|violation| violation.check == check);
         if let (Some(violation), Some(convention)) = (violation, convention) {
-            violation.message += &format!(". That matches another convention: {convention}");
+            violation.explain(&convention);
         }
     }
 

@@ -46,6 +46,16 @@ fn a_wrong_value_is_matched_to_its_convention() {
 }
 
 #[test]
+fn a_convention_is_named_only_if_it_explains_many_failures() {
+    let names_one = |is_halved: fn(&Request) -> bool| {
+        let solve = |r: &Request| map_value(exact(r), |value| value * if is_halved(r) { 0.5 } else { 0.37 });
+        run(Gate::new().only("*/sizes/*"), Method::Exact, solve).to_string().contains("half the cost")
+    };
+    assert!(names_one(|r| r.problem.n() % 2 == 0));
+    assert!(!names_one(|r| r.problem.n() == 4));
+}
+
+#[test]
 fn a_failure_shrinks_to_the_size_that_causes_it() {
     let off_past_20 = |r: &Request| map_value(exact(r), |value| value + f64::from(r.problem.n() > 20));
     let report = run(Gate::new().only("*/plain/10"), Method::Exact, off_past_20);

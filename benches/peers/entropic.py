@@ -54,9 +54,9 @@ def compiled_ott(epsilon: float, shape: tuple[int, int]) -> Any:
 
     def solve(cost: Any) -> Any:
         geometry = Geometry(cost_matrix=cost, epsilon=epsilon)
-        momentum = Momentum(start=30)
-        options = {"threshold": TOLERANCE, "max_iterations": MAX_ITERATIONS, "momentum": momentum}
-        return linear.solve(geometry, **options).primal_cost
+        momentum = Momentum(start=30)  # type: ignore[call-arg]
+        options: dict[str, Any] = {"threshold": TOLERANCE, "max_iterations": MAX_ITERATIONS}
+        return linear.solve(geometry, momentum=momentum, **options).primal_cost
 
     return jax.jit(solve).lower(jax.ShapeDtypeStruct(shape, np.float64)).compile()
 

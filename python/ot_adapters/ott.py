@@ -4,10 +4,11 @@ It is run in double precision, on probability vectors and finite costs. JAX comp
 shape, which is most of the time that a run takes.
 """
 
+from importlib.metadata import version
 from typing import Any
 
-import jax  # type: ignore[import-not-found,unused-ignore]
-import ott  # type: ignore[import-not-found,unused-ignore]
+import jax
+import ott
 
 from .protocol import Message, serve
 
@@ -16,7 +17,7 @@ COSTS: dict[str, Any] = {
     "euclidean": ott.geometry.costs.Euclidean,
 }
 DESCRIPTION = {
-    "name": f"OTT-JAX {ott.__version__}",
+    "name": f"OTT-JAX {version('ott-jax')}",
     "methods": ["sinkhorn", "divergence"],
     "lacks": ["forbidden-cells", "any-total", "validation"],
     "potentials": "absolute",
@@ -27,7 +28,7 @@ DESCRIPTION = {
 def sinkhorn(given: Message, max_iterations: int) -> tuple[Any, Message]:
     geometry = ott.geometry.geometry.Geometry(given["cost"], epsilon=given["epsilon"])
     limits = {"threshold": given["tolerance"], "max_iterations": max_iterations}
-    out = ott.solvers.linear.solve(geometry, given["a"], given["b"], **limits)
+    out: Any = ott.solvers.linear.solve(geometry, given["a"], given["b"], **limits)
     reply = {
         "value": out.reg_ot_cost,
         "transport_cost": out.primal_cost,
@@ -38,11 +39,11 @@ def sinkhorn(given: Message, max_iterations: int) -> tuple[Any, Message]:
 
 def divergence(given: Message, max_iterations: int, metric: str) -> tuple[Any, Message]:
     limits = {"threshold": given["tolerance"], "max_iterations": max_iterations}
-    options = {key: given[key] for key in ("a", "b", "epsilon")} | {"solve_kwargs": limits}
+    options: Message = {key: given[key] for key in ("a", "b", "epsilon")}
 
     def of_points(x: Any) -> Any:
         sinkdiv = ott.tools.sinkhorn_divergence.sinkdiv
-        return sinkdiv(x, given["y"], cost_fn=COSTS[metric](), **options)
+        return sinkdiv(x, given["y"], cost_fn=COSTS[metric](), solve_kwargs=limits, **options)
 
     (value, out), gradient = jax.value_and_grad(of_points, has_aux=True)(given["x"])
     return jax.numpy.array(out.converged).all(), {"value": value, "grad_x": gradient}
@@ -61,7 +62,7 @@ def solve(request: Message) -> Message:
     shapes.add((request["n"], request["m"], *points))
     if len(shapes) > SHAPE_LIMIT:
         shapes.clear()
-        jax.clear_caches()  # type: ignore[no-untyped-call,unused-ignore]
+        jax.clear_caches()
     given = {key: float(request[key]) for key in ("epsilon", "tolerance")}
     given |= {key: request[key] for key in ("a", "b", "cost")}
     if request["method"] == "sinkhorn":
@@ -75,5 +76,5 @@ def solve(request: Message) -> Message:
 if __name__ == "__main__":
     # The cases are small, so compiling quickly matters more than running quickly.
     for option in ("jax_enable_x64", "jax_disable_most_optimizations"):
-        jax.config.update(option, True)  # type: ignore[no-untyped-call,unused-ignore]
+        jax.config.update(option, True)
     serve(DESCRIPTION, solve)
